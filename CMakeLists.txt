@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.22)
+project(tunableshim VERSION 0.1.0 LANGUAGES C CXX ASM
+        DESCRIPTION "Faster cuBLAS matrix products for unmodified CUDA programs")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+option(TUNABLE_BUILD_TESTS "Build the tests, if Catch2 is installed" ON)
+option(TUNABLE_WERROR "Treat warnings as errors" OFF)
+set(TUNABLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(CUDAToolkit 12.0 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+include_directories(${PROJECT_SOURCE_DIR})
+# Without errno, square roots need no libm, which the preloaded library must not pull in.
+add_compile_options(-fno-math-errno -ffunction-sections -fdata-sections
+                    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
+                    $<$<BOOL:${TUNABLE_WERROR}>:-Werror>)
+if(TUNABLE_SANITIZE)
+  add_compile_options(-fsanitize=${TUNABLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${TUNABLE_SANITIZE})
+endif()
+
+add_subdirectory(shim)
+add_subdirectory(control)
+add_subdirectory(tools)
+
+if(TUNABLE_BUILD_TESTS)
+  find_package(Catch2 QUIET)
+  if(Catch2_FOUND)
+    enable_testing()
+    add_subdirectory(test)
+  else()
+    message(STATUS "Catch2 was not found: the tests won't be built")
+  endif()
+endif()

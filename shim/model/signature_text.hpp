@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "shim/model/parsed.hpp"
+#include "shim/model/signature.hpp"
+
+namespace tunable {
+
+// The `op` column, such as "Gemm_bf16_TN".
+std::string op_text(const Signature& signature);
+
+// The `params` column, such as "m=4096 n=8 k=4096 lda=4096 ldb=4096 ldc=4096 ldd=4096". Fields that
+// have their default are left out.
+std::string params_text(const Signature& signature);
+
+// "op,params": a line of the untuned file.
+std::string to_text(const Signature& signature);
+
+// The exact inverse of the two columns. What it returns has no defect.
+Parsed<Signature> parse_signature(std::string_view op, std::string_view params);
+
+}  // namespace tunable

@@ -1,0 +1,1 @@
+#include "shim/store/archive.hpp"

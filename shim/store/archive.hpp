@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shim/model/platform.hpp"
+#include "shim/model/settings.hpp"
+#include "shim/model/winner.hpp"
+
+namespace tunable {
+
+// Every winner that this process knows, and the files that keep them. Safe to call from any thread.
+// On behalf of a GEMM it never throws over a file, and waits for another process only briefly.
+class Archive {
+ public:
+  struct Found {
+    std::optional<Winner> pinned;  // From the override file.
+    std::vector<Winner> winners;   // Best first; more than one only under different restrictions or breadths.
+  };
+
+  Archive();
+  ~Archive();
+
+  // Reads the files that the settings name, the first time that it meets them on this platform.
+  Found find(const Settings& settings, const Device& device, const Signature& signature);
+
+  // Takes in what other processes have appended since. Cheap when there is nothing.
+  void refresh(const Settings& settings, const Device& device);
+
+  // Keeps a winner measured here, and has it in the results file before returning.
+  void add(const Settings& settings, const Device& device, const Winner& winner);
+
+  // Appends the signature to the untuned file, unless it is there already.
+  void record_untuned(const Settings& settings, const Device& device, const Signature& signature);
+
+  // Shows `visit` the platform's winners that arrived after the first `seen`, and returns the new count.
+  std::size_t visit_since(const Platform& platform, std::size_t seen,
+                          const std::function<void(const Winner&)>& visit);
+
+  // The file that `add` would append to; empty without persistence.
+  std::string results_path(const Settings& settings, const Device& device);
+
+  // For the C API. These two throw std::runtime_error, with the cause.
+  void read_file(const Settings& settings, const std::optional<std::string>& path);
+  void write_file(const Settings& settings);
+
+  // The best winner of each signature, on every platform met.
+  std::vector<Winner> winners();
+
+  // Held across fork().
+  std::mutex& mutex();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tunable

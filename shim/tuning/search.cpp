@@ -1,0 +1,1 @@
+#include "shim/tuning/search.hpp"

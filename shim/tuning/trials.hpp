@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "shim/model/outcome.hpp"
+#include "shim/model/plan.hpp"
+#include "shim/model/platform.hpp"
+#include "shim/model/signature.hpp"
+#include "shim/tuning/catalog.hpp"
+
+namespace tunable {
+
+// Ends a tuning attempt without a winner. The reason tells whether a later one may do better.
+class TuningAbandoned : public std::runtime_error {
+ public:
+  TuningAbandoned(Reason why, const std::string& detail) : std::runtime_error(detail), reason(why) {}
+  Reason reason;
+};
+
+// The application's own call, as far as it can be known.
+struct Rival {
+  std::optional<Algorithm> algorithm;  // The one that it names, or else the library's first choice.
+  std::int64_t workspace = 0;          // Bytes of the caller's that a plan can use.
+};
+
+// The GPU, as the tuner sees it: one signature, on operands that belong to the trials alone.
+// Any member may throw TuningAbandoned.
+class Trials {
+ public:
+  virtual ~Trials() = default;
+
+  virtual const Signature& signature() const = 0;
+  virtual const Platform& platform() const = 0;
+  virtual Rival rival() = 0;
+
+  // What the library offers for this signature, or for a product inside a composite plan.
+  virtual std::unique_ptr<Catalog> catalog(const Signature& product) = 0;
+
+  // Nothing if the plan can't run this signature. Launches nothing.
+  virtual std::optional<Needs> inspect(const Plan& plan) = 0;
+
+  // GPU microseconds for one run, from `runs` back to back on operands that are not in the cache.
+  // Nothing if it didn't run. The first call for a plan may include loading its kernels.
+  virtual std::optional<double> time(const Plan& plan, int runs) = 0;
+
+  // Why the plan's results can't be trusted; empty if they can.
+  virtual std::string fault_of(const Plan& plan) = 0;
+
+  // The most runs, of the plan and of Default together, that `fault_of` makes.
+  static constexpr int runs_to_verify = 8;
+};
+
+}  // namespace tunable

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "shim/model/settings.hpp"
+#include "shim/model/winner.hpp"
+#include "shim/tuning/trials.hpp"
+
+namespace tunable {
+
+// What became of one plan.
+struct Candidate {
+  enum class Failure : std::uint8_t { none, did_not_run, wrong_result };
+
+  Plan plan;
+  Needs needs;
+  std::vector<double> times_us;
+  Failure failure = Failure::none;
+  std::string fault;  // With `wrong_result`.
+};
+
+struct TuningRequest {
+  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+  std::int64_t budget_ms = 0;  // From `started`; 0: no limit.
+  std::vector<Plan> seeds;     // Raced and verified along with what the search finds.
+  // Narrows the space beyond the settings; empty allows all. Never asked about Default.
+  std::function<bool(const Plan&)> allows;
+  std::uint32_t allows_digest = 0;  // Marks the winner as coming from a narrowed space.
+  // Told before a plan runs, so that one which kills the context can be blamed afterwards.
+  std::function<void(const Plan&)> before_run;
+};
+
+struct TuningReport {
+  Winner winner;
+  std::vector<Candidate> candidates;  // In the order tried, Default first.
+};
+
+// Searches, races and verifies. Throws TuningAbandoned when nothing should be stored.
+TuningReport tune(Trials& trials, const Settings& settings, const TuningRequest& request);
+
+}  // namespace tunable
