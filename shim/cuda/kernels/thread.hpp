@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 // Each kernel is a struct of arguments with a `run(arguments, Thread)` that uses no shared memory and no
 // barrier. So the same source also runs on a CPU, one thread after another, in the tests' fake driver.
@@ -23,5 +24,28 @@ struct Thread {
   TUNABLE_ANYWHERE std::int64_t index() const { return std::int64_t{block} * block_size + thread; }
   TUNABLE_ANYWHERE std::int64_t count() const { return std::int64_t{blocks} * block_size; }
 };
+
+// Device memory, at an address aligned for `Value`.
+template <typename Value>
+TUNABLE_ANYWHERE Value read(std::uint64_t address) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(reinterpret_cast<const void*>(address)));
+  return *reinterpret_cast<const Value*>(address);
+#else
+  Value value;
+  std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+  return value;
+#endif
+}
+
+template <typename Value>
+TUNABLE_ANYWHERE void write(std::uint64_t address, Value value) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(reinterpret_cast<const void*>(address)));
+  *reinterpret_cast<Value*>(address) = value;
+#else
+  std::memcpy(reinterpret_cast<void*>(address), &value, sizeof value);
+#endif
+}
 
 }  // namespace tunable::kernels
