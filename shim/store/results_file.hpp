@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "shim/model/winner.hpp"
+#include "shim/store/csv_reader.hpp"
+#include "shim/store/validators.hpp"
+
+namespace tunable {
+
+// What a results file holds. `platform_of(validators)` says whether it is ours, and for what.
+struct ResultsFile {
+  static constexpr std::size_t most_problems = 1000;
+
+  std::vector<Validator> validators;
+  std::deque<Winner> winners;         // In the file's order.
+  std::vector<LineProblem> problems;  // The first `most_problems` of the skipped lines.
+  std::int64_t skipped_lines = 0;
+  bool ends_torn = false;  // The last of those ends the file, without a line ending.
+};
+
+// A damaged line costs only itself. Throws std::runtime_error if the file can't be read or is too large.
+ResultsFile read_results(const std::string& path);
+ResultsFile read_results(CsvReader& reader);
+
+// The existing files that hold more winners for `path` on this platform: the sibling that stands in for a
+// file of another platform, and those of writers that couldn't lock. Sorted.
+std::vector<std::string> companion_files(const std::string& path, const Platform& platform);
+
+// One winner for each signature, restriction and breadth, sorted by signature with the widest search first.
+// Of two equals the earlier stays, which is the one that the shim would run.
+std::deque<Winner> compact(const std::deque<Winner>& winners);
+
+// The same, but of two equals the faster stays, so that the result doesn't depend on their order.
+std::deque<Winner> merge(const std::deque<Winner>& winners);
+
+std::string results_text(const Platform& platform, const std::deque<Winner>& winners);
+
+// Atomic. Takes no lock: for a file that running programs append to, use Archive.
+void write_results(const std::string& path, const Platform& platform, const std::deque<Winner>& winners);
+
+}  // namespace tunable

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shim/model/parsed.hpp"
+#include "shim/model/platform.hpp"
+
+namespace tunable {
+
+// A `Validator,<key>,<value>` line.
+struct Validator {
+  std::string key;
+  std::string value;
+
+  bool operator==(const Validator&) const = default;
+};
+
+// The one by which our files are told from other tools'.
+constexpr std::string_view format_key = "TUNABLESHIM_FORMAT";
+constexpr int format_version = 1;
+
+std::vector<Validator> validators_of(const Platform& platform);
+
+// The lines that begin a results file.
+std::string header_text(const Platform& platform);
+
+// Fails if the file is another tool's or a later format, or if one is missing, unreadable or given two
+// values. Unknown keys are ignored.
+Parsed<Platform> platform_of(const std::vector<Validator>& validators);
+
+// Such as "CUBLASLT_VERSION is 120900 in the file but 130100 here". Empty if they are equal.
+std::string difference(const Platform& file, const Platform& here, std::string_view where = "here");
+
+// For file names: "nvidia-h100-80gb-hbm3-cc90-sm132-lt130100".
+std::string platform_tag(const Platform& platform);
+
+}  // namespace tunable
