@@ -15,6 +15,9 @@ struct AlgorithmFamily {
   std::int32_t custom_max = 0;
   bool can_split = false;
   bool can_swizzle = false;
+
+  // Where the user has named the values to try. Empty: the search chooses.
+  std::vector<std::int32_t> only_clusters, only_splits, only_swizzles, only_inners;
 };
 
 // The algorithms on offer for one product. Nothing here runs on the GPU.

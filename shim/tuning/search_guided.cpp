@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <tuple>
+
+#include "shim/tuning/search_forecast.hpp"
+
+namespace tunable {
+namespace {
+
+// A kernel takes milliseconds to load, and its device memory is never given back.
+constexpr std::size_t most_kernels = 50;
+constexpr std::size_t fewest_asks = 64;  // Before the forecast is trusted to end the search.
+
+// These are differences between logarithms of times, so 0.02 is 2%.
+constexpr double last_kernel_handicap = 0.02, timing_noise = 0.012, farthest_behind = 0.5, hopeless = 0.1;
+constexpr double optimism = 1.6;  // Standard deviations.
+
+// Without tensor cores, or in double precision, the library has few kernels to choose from.
+std::size_t most_asks(const Signature& signature) {
+  const bool plain =
+      bytes_of(signature.a.type) >= 4 && info(signature.compute).input_digits >= info(DataType::f32).digits;
+  return plain ? 100 : 200;
+}
+
+// Asks, again and again, about the prospect whose time could most plausibly be the lowest.
+class Guide {
+ public:
+  Guide(Inquiry& inquiry, std::vector<Prospect> prospects)
+      : inquiry_(inquiry),
+        prospects_(std::move(prospects)),
+        forecast_(prospects_),
+        asked_(prospects_.size()),
+        loaded_(prospects_.size()) {
+    // The fastest first, so that an outlier is known for one.
+    std::vector<Algorithm> known = inquiry.ranking();
+    for (const auto& [algorithm, time] : inquiry.answers()) {
+      if (!time) known.push_back(algorithm);
+    }
+    for (const Algorithm& algorithm : known) {
+      ask(std::ranges::find(prospects_, algorithm, &Prospect::algorithm) - prospects_.begin());
+    }
+  }
+
+  // False when nothing is left that is worth asking about.
+  bool step() {
+    const double loading = last_kernel_handicap * static_cast<double>(kernels_) / most_kernels;
+    double lowest = std::numeric_limits<double>::infinity();
+    std::size_t choice = prospects_.size();
+    for (std::size_t index = 0; index < prospects_.size(); ++index) {
+      if (asked_[index] || (!loaded_[index] && kernels_ >= most_kernels)) continue;
+      const double hope =
+          forecast_.mean(index) - optimism * forecast_.deviation(index) + (loaded_[index] ? 0 : loading);
+      if (hope < lowest) std::tie(lowest, choice) = std::pair(hope, index);
+    }
+    if (choice == prospects_.size()) return false;
+    if (inquiry_.answers().size() >= fewest_asks && lowest > best_ + hopeless) return false;
+    ask(choice);
+    return true;
+  }
+
+ private:
+  void ask(std::size_t index) {
+    const Algorithm& algorithm = prospects_[index].algorithm;
+    asked_[index] = true;
+    if (!loaded_[index]) note_loaded(algorithm);
+    const std::optional<double> time = inquiry_.ask(algorithm);
+    if (!time || !(*time > 0)) return;
+    const double log_time = logarithm(*time);
+    best_ = std::min(best_, log_time);
+    // How far behind a loser is says little about its neighbours, and it may only have been disturbed.
+    const double behind = std::min(log_time - best_, farthest_behind);
+    forecast_.learn(index, best_ + behind, timing_noise + behind * behind / 2);
+  }
+
+  void note_loaded(const Algorithm& algorithm) {
+    const auto kernel = [](const Algorithm& of) { return std::tie(of.id, of.tile, of.stages, of.custom); };
+    for (std::size_t index = 0; index < prospects_.size(); ++index) {
+      if (kernel(prospects_[index].algorithm) == kernel(algorithm)) loaded_[index] = true;
+    }
+    ++kernels_;
+  }
+
+  Inquiry& inquiry_;
+  std::vector<Prospect> prospects_;
+  Forecast forecast_;
+  std::vector<bool> asked_, loaded_;
+  std::size_t kernels_ = 0;
+  double best_ = std::numeric_limits<double>::infinity();
+};
+
+// Only families that predate clusters have a choice of tensor core instructions.
+void vary_inner_shape(Inquiry& inquiry) {
+  const std::vector<Algorithm> ranking = inquiry.ranking();
+  if (ranking.empty()) return;
+  Algorithm leader = ranking.front();
+  const auto family = std::ranges::find(inquiry.families(), leader.id, &AlgorithmFamily::id);
+  if (family == inquiry.families().end() || (leader.cluster != 0 && family->only_inners.empty())) return;
+  for (const std::int32_t inner : inner_shapes_of(*family)) {
+    leader.inner = inner;
+    inquiry.ask(leader);
+  }
+}
+
+}  // namespace
+
+void search_guided(Inquiry& inquiry) {
+  search_heuristic(inquiry);
+  if (inquiry.spent()) return;
+  std::vector<Prospect> prospects = shortlist(inquiry);
+  if (prospects.empty() || inquiry.spent()) return;
+  Guide guide(inquiry, std::move(prospects));
+  const std::size_t limit = most_asks(inquiry.problem().signature) - inner_shapes_of({}).size();
+  while (inquiry.answers().size() < limit && !inquiry.spent() && guide.step()) {
+  }
+  vary_inner_shape(inquiry);
+}
+
+}  // namespace tunable
