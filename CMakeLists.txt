@@ -29,6 +29,7 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(TUNABLE_VERSION="${PROJECT_VERSION}")
 # Without errno, square roots need no libm, which the preloaded library must not pull in.
 add_compile_options(-fno-math-errno -ffunction-sections -fdata-sections
                     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"

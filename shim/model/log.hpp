@@ -33,6 +33,9 @@ inline bool is_open(Channel channel) {
 // Takes the channels and the file from the settings. Opens nothing until there is a line to write.
 void configure(const Settings& settings);
 
+// Whether a LOG_FILE value means stderr or stdout rather than a file.
+bool names_a_stream(std::string_view log_file);
+
 // Never throws. Bench and profile lines are written bare, so that they can be run or parsed.
 void write_line(Channel channel, std::string_view text) noexcept;
 
@@ -44,7 +47,7 @@ void write(Channel channel, fmt::format_string<Values...> pattern, Values&&... v
 // Something that the user must act on: written even with logging off, once for each topic.
 void warn_once(std::string_view topic, std::string_view text) noexcept;
 
-// Held across fork().
+// Held across fork(). Others log while they hold their own locks, so take this one last.
 std::mutex& mutex();
 
 }  // namespace tunable::log

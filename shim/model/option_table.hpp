@@ -20,6 +20,9 @@ struct Option {
 
   std::string variable() const;  // "TUNABLE_MIN_GAIN"
   std::string flag() const;      // "--min-gain"
+
+  // Returns what is wrong, such as "'x' isn't 0 or 2", and then changes nothing. Empty on success.
+  std::string assign(Settings& settings, std::string_view text) const;
 };
 
 // clang-format off

@@ -18,7 +18,11 @@ std::string params_text(const Signature& signature);
 // "op,params": a line of the untuned file.
 std::string to_text(const Signature& signature);
 
-// The exact inverse of the two columns. What it returns has no defect.
+// The exact inverse of the two columns, for a canonical signature. What it returns is canonical and has no
+// defect. Of typed text only m, n and k are needed, in any order and letter case.
 Parsed<Signature> parse_signature(std::string_view op, std::string_view params);
+
+// Gives every field that has no effect on the call its default.
+void canonicalize(Signature& signature);
 
 }  // namespace tunable

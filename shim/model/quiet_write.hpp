@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace tunable {
+
+// Writes all of `bytes`, and returns 0 or an errno value. A closed pipe or a file size limit is an error
+// like any other: the SIGPIPE or SIGXFSZ that would kill the application is never delivered.
+int write_quietly(int descriptor, std::string_view bytes) noexcept;
+
+}  // namespace tunable
