@@ -10,8 +10,9 @@ add_layer(model Threads::Threads)
 target_include_directories(tunable_model SYSTEM PUBLIC
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 # Only the log sees spdlog, and as headers alone: its target would link the shared fmt.
+target_include_directories(tunable_model SYSTEM PRIVATE
+                           $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
 set_source_files_properties(model/log.cpp PROPERTIES
-  INCLUDE_DIRECTORIES "$<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>"
   COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL")
 
 add_layer(store tunable_model)
