@@ -1,0 +1,122 @@
+// Modules and launches. Any image stands for the shim's kernels, whose source is compiled here for the CPU.
+#include <cstring>
+#include <type_traits>
+
+#include "shim/cuda/kernels/list.hpp"
+#include "test/fakes/driver/machine.hpp"
+
+using namespace tunable::fake;
+namespace kernels = tunable::kernels;
+
+namespace {
+
+constexpr double launch_us = 2, bytes_per_microsecond = 2.5e6;
+
+template <typename Arguments>
+Work prepare(const void* parameter, unsigned blocks, unsigned threads) {
+  Arguments arguments;
+  std::memcpy(&arguments, parameter, sizeof arguments);
+  Work work{.microseconds = launch_us};
+  if constexpr (std::is_same_v<Arguments, kernels::Delay>) {
+    work.microseconds += static_cast<double>(arguments.nanoseconds) / 1e3;
+  } else {
+    if (threads != kernels::block_size) fail_as_misuse(CUDA_ERROR_INVALID_VALUE, "a wrong block size");
+    if constexpr (requires { arguments.bytes(); }) {
+      work.microseconds += static_cast<double>(arguments.bytes()) / bytes_per_microsecond;
+    }
+    work.is_kernel = true;
+    work.compute = [=] {
+      for (unsigned block = 0; block < blocks; ++block) {
+        for (unsigned thread = 0; thread < threads; ++thread)
+          kernels::run(arguments, {block, thread, blocks});
+      }
+    };
+  }
+  return work;
+}
+
+struct Kernel {
+  std::string_view name;
+  Work (*prepare)(const void* parameter, unsigned blocks, unsigned threads);
+};
+
+constexpr Kernel known_kernels[] = {
+#define ROW(name, Type) {"tunable_" #name, prepare<kernels::Type>},
+    TUNABLE_KERNELS(ROW)
+#undef ROW
+};
+
+struct Function {
+  const Kernel* kernel;
+  std::uint64_t context_id;
+};
+
+struct Module {
+  std::vector<Function> functions;
+};
+
+Handles<Module>& modules() {
+  static auto* const handles = new Handles<Module>;
+  return *handles;
+}
+
+void start_timed_batch(Stream& stream) {
+  stream.timing = true;
+  stream.slowdown = random_fraction() < script()->disturb ? 1.5 + 4.5 * random_fraction() : 1;
+}
+
+}  // namespace
+
+bool tunable::fake::load_configuration(const std::string& name, bool is_default) {
+  bool is_new = false;
+  driver_call([&] {
+    Context& context = current_context();
+    is_new = context.configurations.insert(name).second;
+    if (!is_new) return;
+    add_to("configurations");
+    const std::int64_t bytes = std::int64_t{script()->kernel_kib} << 10;
+    context.kernel_bytes += bytes;
+    charge(context.device, bytes);
+    if (script()->load_waits && !is_default) synchronize_device(context);
+  });
+  return is_new;
+}
+
+CUresult cuModuleLoadData(CUmodule* handle, const void* image) {
+  return driver_call([&] {
+    require(image != nullptr);
+    mark_unsafe("cuModuleLoadData");
+    if (script()->load_waits) synchronize_device(current_context());
+    const auto loaded = std::make_shared<Module>();
+    for (const Kernel& kernel : known_kernels) loaded->functions.push_back({&kernel, current_context().id});
+    *handle = enrol<CUmodule>(modules(), loaded);
+  });
+}
+
+CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module_handle, const char* name) {
+  return driver_call([&] {
+    for (Function& function : look_up(modules(), module_handle, "module")->functions) {
+      if (function.kernel->name != name) continue;
+      *handle = reinterpret_cast<CUfunction>(&function);
+      return;
+    }
+    throw Failure{CUDA_ERROR_NOT_FOUND};
+  });
+}
+
+CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/,
+                        CUstream stream_handle, void** parameters, void** /*extra*/) {
+  return driver_call([&] {
+    require(handle && parameters && grid_x > 0 && grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1);
+    const auto& [kernel, context_id] = *reinterpret_cast<const Function*>(handle);
+    const auto stream = find_stream(stream_handle);
+    if (context_id != stream->context->id) {
+      fail_as_misuse(CUDA_ERROR_INVALID_HANDLE, "a launch of a kernel that was loaded in another context");
+    }
+    enqueue(*stream, {.work = kernel->prepare(parameters[0], grid_x, block_x)});
+    if (kernel->name == "tunable_delay" && !stream->capture) start_timed_batch(*stream);
+    add_to("kernels");
+    add_to("kernels." + std::string(kernel->name));
+  });
+}
