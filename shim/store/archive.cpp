@@ -1,1 +1,234 @@
 #include "shim/store/archive.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+#include <utility>
+
+#include "shim/model/file_pattern.hpp"
+#include "shim/model/log.hpp"
+#include "shim/store/digest.hpp"
+#include "shim/store/file_group.hpp"
+#include "shim/store/override_file.hpp"
+#include "shim/store/untuned_file.hpp"
+
+namespace tunable {
+namespace {
+
+// All that is known for one platform. Nothing in it is ever removed, so references stay valid while the
+// mutex is let go. The maps are by path.
+struct Shelf {
+  WinnerTable winners;
+  std::map<std::string, FileGroup> groups;
+  std::map<std::string, WinnerTable> overrides;
+  const WinnerTable* pinned = nullptr;  // The overrides last in force.
+  bool is_met = false;                  // Otherwise it only holds files read before the first GEMM.
+};
+
+bool keeps_nothing(const std::string& pattern) { return pattern.empty() || pattern == "/dev/null"; }
+
+std::uint64_t restrictions_digest(const Settings& settings) {
+  Digest digest;
+  digest.add(settings.deny.text()).add(settings.numerics ? 1 + static_cast<int>(*settings.numerics) : 0);
+  digest.add(settings.enabled)
+      .add(settings.restage)
+      .add(settings.respect_algo)
+      .add(settings.workspace_config_is_set);
+  digest.add(settings.max_workspace).add(settings.scratch_limit).add(settings.solution_selection_method);
+  digest.add(settings.streamk_dynamic_grid).add(settings.streamk_fixed_grid).add(settings.streamk_max_cus);
+  return digest.value();
+}
+
+}  // namespace
+
+struct Archive::State {
+  Shelf& meet(const Device& device) {
+    const auto is_it = [&](const Device& met) {
+      return met.ordinal == device.ordinal && met.platform == device.platform;
+    };
+    if (std::ranges::none_of(devices, is_it)) devices.push_back(device);
+    for (const auto& [path, platform] : std::exchange(read_early, {})) {
+      const std::string objection = difference(platform, device.platform);
+      if (!objection.empty()) log::warn_once(path, format("{} is not used: {}", path, objection));
+    }
+    Shelf& shelf = shelves[device.platform];
+    shelf.is_met = true;
+    return shelf;
+  }
+
+  // Null without persistence. Reads the files the first time.
+  FileGroup* group(const Settings& settings, const Device& device) {
+    Shelf& shelf = meet(device);
+    if (keeps_nothing(settings.filename)) return nullptr;
+    const std::string path = expand_pattern(settings.filename, device.ordinal);
+    const auto place = shelf.groups.try_emplace(path, path, device.platform, shelf.winners).first;
+    if (place->second.is_unread()) place->second.catch_up();
+    return &place->second;
+  }
+
+  const WinnerTable* overrides(const Settings& settings, const Device& device) {
+    Shelf& shelf = meet(device);
+    if (keeps_nothing(settings.override_file)) return shelf.pinned = nullptr;
+    const std::string path = expand_pattern(settings.override_file, device.ordinal);
+    if (!shelf.overrides.contains(path)) shelf.overrides.emplace(path, read_overrides(path, device.platform));
+    return shelf.pinned = &shelf.overrides.at(path);
+  }
+
+  void merge_file(const std::string& path) {
+    const OpenFile file = OpenFile::regular(path, O_RDONLY);
+    CsvReader reader{LineReader(file, {0, 0})};
+    ResultsFile content = read_results(reader);
+    const Parsed<Platform> platform = platform_of(content.validators);
+    if (!platform.value) throw std::runtime_error(format("{} is not used: {}", path, platform.error));
+    Shelf& shelf = shelves[*platform.value];
+    if (devices.empty()) {
+      read_early.emplace(path, *platform.value);
+    } else if (!shelf.is_met) {
+      throw std::runtime_error(
+          format("{} is not used: {}", path, difference(*platform.value, devices[0].platform)));
+    }
+    report_skipped_lines(path, content);
+    log::write(log::Channel::info, "read {} winners from {}", content.winners.size(), path);
+    shelf.winners.insert_rows(content.winners);
+  }
+
+  std::mutex mutex;
+  std::vector<Device> devices;
+  std::map<Platform, Shelf> shelves;
+  std::map<std::string, Platform> read_early;  // Still to be compared with the first GEMM's platform.
+  std::map<std::string, UntunedFile> untuned;
+};
+
+Archive::Archive() : state_(std::make_unique<State>()) {}
+Archive::~Archive() = default;
+
+Archive::Found Archive::find(const Settings& settings, const Device& device, const Signature& signature) {
+  const std::lock_guard guard(state_->mutex);
+  state_->group(settings, device);
+  Found found{std::nullopt, state_->meet(device).winners.find(signature)};
+  if (const WinnerTable* overrides = state_->overrides(settings, device)) {
+    if (const auto rows = overrides->find(signature); !rows.empty()) found.pinned = rows.front();
+  }
+  return found;
+}
+
+void Archive::refresh(const Settings& settings, const Device& device) {
+  const std::lock_guard guard(state_->mutex);
+  FileGroup* group = state_->group(settings, device);
+  if (group != nullptr && settings.may_tune()) group->catch_up();
+}
+
+void Archive::add(const Settings& settings, const Device& device, const Winner& winner) {
+  std::unique_lock guard(state_->mutex);
+  FileGroup* group = state_->group(settings, device);
+  state_->meet(device).winners.insert(winner, Provenance::measured);
+  try {
+    if (group != nullptr) group->append(winner, guard);
+  } catch (const std::runtime_error& error) {
+    log::warn_once(group->append_path(),
+                   format("{}; winners last only for this run, unless TUNABLE_FILENAME names a writable file",
+                          error.what()));
+  }
+}
+
+void Archive::record_untuned(const Settings& settings, const Device& device, const Signature& signature) {
+  if (keeps_nothing(settings.untuned_filename)) return;
+  const std::string path = expand_pattern(settings.untuned_filename, device.ordinal);
+  std::unique_lock guard(state_->mutex);
+  try {
+    state_->untuned.try_emplace(path, path).first->second.record(signature, guard);
+  } catch (const std::runtime_error& error) {
+    log::warn_once("untuned " + path,
+                   format("{}; set TUNABLE_UNTUNED_FILENAME to a writable file", error.what()));
+  }
+}
+
+std::size_t Archive::visit_since(const Platform& platform, std::size_t seen,
+                                 const std::function<void(const Winner&)>& visit) {
+  const std::lock_guard guard(state_->mutex);
+  const WinnerTable& winners = state_->shelves[platform].winners;
+  for (; seen < winners.arrivals(); ++seen) visit(winners.arrival(seen));
+  return winners.arrivals();
+}
+
+std::string Archive::results_path(const Settings& settings, const Device& device) {
+  if (keeps_nothing(settings.filename)) return {};
+  const std::string path = expand_pattern(settings.filename, device.ordinal);
+  const std::lock_guard guard(state_->mutex);
+  // Asking must not read the file: that is left to the next GEMM.
+  const auto& groups = state_->shelves[device.platform].groups;
+  const auto group = groups.find(path);
+  return group == groups.end() ? path : group->second.append_path();
+}
+
+void Archive::read_file(const Settings& settings, const std::optional<std::string>& path) {
+  const std::lock_guard guard(state_->mutex);
+  const std::string& pattern = path ? *path : settings.filename;
+  if (pattern.empty()) throw std::runtime_error("there is no file to read: the file name is empty");
+  if (path || state_->devices.empty() || keeps_nothing(pattern)) {
+    const bool is_literal = path && !is_absent(*path);
+    const int ordinal = state_->devices.empty() ? 0 : state_->devices[0].ordinal;
+    return state_->merge_file(is_literal ? pattern : expand_pattern(pattern, ordinal));
+  }
+  for (const Device& device : std::vector(state_->devices)) state_->group(settings, device)->catch_up();
+  state_->group(settings, Device(state_->devices[0]))->require_readable();
+}
+
+void Archive::write_file(const Settings& settings) {
+  std::unique_lock guard(state_->mutex);
+  if (keeps_nothing(settings.filename))
+    throw std::runtime_error("nothing was written: no results file is set");
+  if (state_->devices.empty()) {
+    throw std::runtime_error(
+        "nothing was written: the platform (GPU and cuBLAS) is unknown until the first GEMM");
+  }
+  std::vector<FileGroup*> written;
+  for (const Device& device : std::vector(state_->devices)) {
+    FileGroup* group = state_->group(settings, device);
+    if (std::ranges::find(written, group) == written.end()) written.emplace_back(group)->rewrite(guard);
+  }
+}
+
+void Archive::mark_files_unread() {
+  const std::lock_guard guard(state_->mutex);
+  for (auto& [platform, shelf] : state_->shelves) {
+    for (auto& [path, group] : shelf.groups) group.mark_unread();
+  }
+}
+
+std::vector<Winner> Archive::winners() {
+  const std::lock_guard guard(state_->mutex);
+  std::vector<Winner> winners;
+  for (const auto& [platform, shelf] : state_->shelves) {
+    if (!shelf.is_met && !state_->devices.empty()) continue;
+    if (shelf.pinned != nullptr) std::ranges::copy(shelf.pinned->best_of_each(), std::back_inserter(winners));
+    for (const Winner& winner : shelf.winners.best_of_each()) {
+      if (shelf.pinned == nullptr || shelf.pinned->find(winner.signature).empty()) winners.push_back(winner);
+    }
+  }
+  return winners;
+}
+
+std::vector<Device> Archive::devices() {
+  const std::lock_guard guard(state_->mutex);
+  return state_->devices;
+}
+
+std::uint64_t Archive::digest(const Settings& settings) {
+  const std::lock_guard guard(state_->mutex);
+  Digest digest;
+  digest.add(restrictions_digest(settings));
+  for (const auto& [platform, shelf] : state_->shelves) {
+    if (!shelf.is_met) continue;
+    digest.add(header_text(platform))
+        .add(shelf.winners.digest())
+        .add(shelf.pinned ? shelf.pinned->digest() : 0);
+  }
+  return digest.value();
+}
+
+std::mutex& Archive::mutex() { return state_->mutex; }
+
+}  // namespace tunable

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -20,7 +21,7 @@ class Archive {
  public:
   struct Found {
     std::optional<Winner> pinned;  // From the override file.
-    std::vector<Winner> winners;   // Best first; more than one only under different restrictions or breadths.
+    std::vector<Winner> winners;   // Best first: measured here, then the wider search, then the earlier row.
   };
 
   Archive();
@@ -49,8 +50,17 @@ class Archive {
   void read_file(const Settings& settings, const std::optional<std::string>& path);
   void write_file(const Settings& settings);
 
-  // The best winner of each signature, on every platform met.
+  // Makes the next `find` look at its results files again, even with tuning off.
+  void mark_files_unread();
+
+  // The best winner of each signature, on every platform met; before any is, of the files read.
   std::vector<Winner> winners();
+
+  // Those that `find` and the others have been given, in the order of their first GEMMs.
+  std::vector<Device> devices();
+
+  // Of every winner and override that applies here, and of the settings that restrict plans.
+  std::uint64_t digest(const Settings& settings);
 
   // Held across fork().
   std::mutex& mutex();

@@ -33,6 +33,8 @@ class LineReader {
   explicit LineReader(const std::string& path, std::int64_t size_limit = largest_file);
   // Borrows `file`.
   LineReader(const OpenFile& file, Position start);
+  // Borrows a descriptor, perhaps a pipe's, from which `head` has been read already.
+  static LineReader resuming(std::string name, int descriptor, std::string head, std::int64_t size_limit);
   // `name` stands for the path in messages.
   static LineReader of_text(std::string name, std::string_view bytes);
 
@@ -50,13 +52,14 @@ class LineReader {
   void refuse_past_limit(std::int64_t size) const;
   void read_more();
   void decode();
-  std::size_t find_ending();
+  bool has_whole_line(std::size_t ending) const;
 
   std::string name_;
   OpenFile owned_;
   int descriptor_ = -1;
   std::int64_t size_limit_ = largest_file;
   std::int64_t bytes_read_ = 0;
+  bool reads_by_offset_ = false;
   bool at_end_ = false;
   Encoding encoding_ = Encoding::unknown;
   std::string raw_;         // Read but not decoded.

@@ -20,6 +20,9 @@ class OpenFile {
   OpenFile& operator=(OpenFile&& other) noexcept;
   ~OpenFile();
 
+  // Refuses folders, pipes and devices, without waiting on them.
+  static OpenFile regular(std::string path, int flags);
+
   int descriptor() const { return descriptor_; }
   const std::string& path() const { return path_; }
   struct stat status() const;
@@ -33,10 +36,14 @@ class OpenFile {
   int descriptor_ = -1;
 };
 
+// Nothing is there, as opposed to something that can't be read.
+bool is_absent(const std::string& path);
+
 enum class Durability : std::uint8_t { process_death, power_loss };
 
 // Readers see the old content or the new, never a part, and a failure leaves the old. Keeps the file's
-// permissions and follows symbolic links. What isn't a regular file, such as /dev/stdout, is written in place.
+// permissions and follows symbolic links. What isn't a regular file, such as /dev/stdout, is written in
+// place.
 void replace_file(const std::string& path, std::string_view content,
                   Durability durability = Durability::power_loss);
 

@@ -26,6 +26,12 @@ struct ResultsFile {
 ResultsFile read_results(const std::string& path);
 ResultsFile read_results(CsvReader& reader);
 
+// Where winners go when `path` belongs to another platform or tool.
+std::string sibling_file(const std::string& path, const Platform& platform);
+
+// Where this process's winners go when it can't lock a shared file.
+std::string private_file(const std::string& path, const Platform& platform);
+
 // The existing files that hold more winners for `path` on this platform: the sibling that stands in for a
 // file of another platform, and those of writers that couldn't lock. Sorted.
 std::vector<std::string> companion_files(const std::string& path, const Platform& platform);

@@ -1,0 +1,128 @@
+#include "shim/store/file_group.hpp"
+
+#include <cerrno>
+#include <ctime>
+#include <stdexcept>
+
+#include "shim/model/log.hpp"
+#include "shim/store/result_row.hpp"
+#include "shim/store/unguarded.hpp"
+
+namespace tunable {
+namespace {
+
+using namespace std::chrono_literals;
+using Standing = FollowedFile::Standing;
+using Lock = LockedFile::Lock;
+
+constexpr auto append_patience = 500ms;
+constexpr auto rewrite_patience = 3000ms;
+
+}  // namespace
+
+FileGroup::FileGroup(const std::string& path, const Platform& platform, WinnerTable& table)
+    : platform_(platform), table_(table), main_(path, platform), sibling_(sibling_file(path, platform)) {}
+
+void FileGroup::catch_up() {
+  is_unread_ = false;
+  main_.catch_up(table_);
+  if (!main_.objection().empty()) {
+    log::warn_once(main_.path(),
+                   is_unusable()
+                       ? format("{}; set TUNABLE_FILENAME to keep winners", main_.objection())
+                       : format("{}; this platform's winners are kept in {}", main_.objection(), sibling_));
+  }
+  list_companions();
+  for (auto& [path, file] : companions_) {
+    file.catch_up(table_);
+    if (!file.objection().empty()) log::warn_once(path, format("{}; move or delete it", file.objection()));
+  }
+}
+
+void FileGroup::list_companions() {
+  const std::string folder = main_.path().substr(0, main_.path().rfind('/') + 1) + '.';
+  struct stat status {};
+  if (stat(folder.c_str(), &status) != 0) return;
+  if (status.st_mtim.tv_sec == listed_folder_time_.tv_sec &&
+      status.st_mtim.tv_nsec == listed_folder_time_.tv_nsec && status.st_mtim.tv_sec != 0) {
+    return;
+  }
+  // Timestamps are coarse: a recent one could stay the same through another change.
+  constexpr time_t settled_after_s = 2;
+  listed_folder_time_ = status.st_mtim.tv_sec + settled_after_s < time(nullptr) ? status.st_mtim : timespec{};
+  for (const std::string& path : companion_files(main_.path(), platform_)) companion(path);
+}
+
+FollowedFile& FileGroup::companion(const std::string& path) {
+  return companions_.try_emplace(path, path, platform_).first->second;
+}
+
+void FileGroup::require_readable() const {
+  if (!main_.objection().empty()) throw std::runtime_error(main_.objection());
+  for (const auto& [path, file] : companions_) {
+    if (file.standing() == Standing::ours) return;
+  }
+  if (is_absent(main_.path())) throw_file_error("read", main_.path(), ENOENT);
+}
+
+void FileGroup::append(const Winner& winner, Guard& guard) {
+  const std::string row = row_text(winner) + '\n';
+  if (append_to(main_, row, true, guard)) return;
+  if (!main_.takes_appends()) {
+    catch_up();  // For its warning, if the file has only now become another platform's.
+    if (append_to(companion(sibling_), row, true, guard)) return;
+  }
+  FollowedFile& own = companion(private_file(main_.path(), platform_));
+  if (!append_to(own, row, false, guard)) throw std::runtime_error(own.objection());
+}
+
+bool FileGroup::append_to(FollowedFile& target, const std::string& row, bool is_shared, Guard& guard) {
+  // The bulk of the reading comes first, so that the lock is held only for a moment.
+  target.catch_up(table_);
+  if (target.standing() == Standing::unusable) throw std::runtime_error(target.objection());
+  if (!target.takes_appends()) return false;
+  const auto patience = is_shared && !lock_failed_ ? append_patience : 0ms;
+  const LockedFile file = unguarded(guard, [&] { return LockedFile(target.path(), patience); });
+  target.catch_up(file.file(), table_);
+  if (!target.takes_appends()) return false;
+  if (is_shared) {
+    lock_failed_ = file.lock() != Lock::held;
+    // Nobody will append here, but its validators tell readers which companions to look for.
+    if (file.lock() == Lock::unsupported && target.standing() == Standing::blank) target.append(file, "");
+    if (lock_failed_) {
+      log::write(log::Channel::info, "{} can't be locked", target.path());
+      return false;
+    }
+  }
+  target.append(file, row);
+  log::write(log::Channel::info, "appended a winner to {}", target.path());
+  return true;
+}
+
+void FileGroup::rewrite(Guard& guard) {
+  catch_up();
+  if (rewrite(main_, guard)) return;
+  FollowedFile& sibling = companion(sibling_);
+  if (!rewrite(sibling, guard)) throw std::runtime_error(sibling.objection());
+}
+
+bool FileGroup::rewrite(FollowedFile& target, Guard& guard) {
+  if (target.standing() == Standing::unusable) throw std::runtime_error(target.objection());
+  if (target.standing() == Standing::foreign) return false;
+  // Where locks are unsupported, writers append to files of their own, so replacing this one loses nothing.
+  const LockedFile file = unguarded(guard, [&] { return LockedFile(target.path(), rewrite_patience); });
+  if (file.lock() == Lock::busy) {
+    throw std::runtime_error(format("can't write {}: another process keeps it locked", target.path()));
+  }
+  target.catch_up(file.file(), table_);
+  if (target.standing() == Standing::foreign) return false;
+  std::deque<Winner> winners = table_.all();
+  unguarded(guard, [&] {
+    winners = compact(winners);
+    write_results(target.path(), platform_, winners);
+  });
+  log::write(log::Channel::info, "wrote {} winners to {}", winners.size(), target.path());
+  return true;
+}
+
+}  // namespace tunable

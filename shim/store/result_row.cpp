@@ -1,0 +1,150 @@
+#include "shim/store/result_row.hpp"
+
+#include "shim/model/format.hpp"
+#include "shim/model/option_types.hpp"
+#include "shim/model/plan_text.hpp"
+#include "shim/model/signature_text.hpp"
+#include "shim/model/text.hpp"
+
+namespace tunable {
+namespace {
+
+// `search` comes last because no beginning of a search's name is one too: a torn row can't pass for whole.
+enum Column : std::uint8_t {
+  op,
+  params,
+  kernel,
+  time_ms,
+  default_ms,
+  workspace,
+  waves,
+  fallback,
+  limits,
+  search,
+  column_count
+};
+
+// What an empty `limits` column means. Part of the format, whatever the options' defaults become.
+constexpr Breadth usual_breadth{Search::guided, true, 128 * mib, 512 * mib, Breadth::unhurried};
+constexpr Breadth narrowest_breadth{Search::heuristic, false, 0, 0, 0};
+constexpr std::string_view same_as_kernel = "same";
+constexpr double largest_measure = 1e12;
+
+// Whatever is written must read back, so what no clock could have measured becomes "unknown".
+double storable(double measure) { return measure >= 1e-12 && measure <= largest_measure ? measure : 0; }
+
+std::string limits_text(const Winner& winner) {
+  const Breadth& breadth = winner.breadth;
+  std::string text;
+  if (!breadth.restaging) text += " restage=0";
+  if (breadth.max_workspace != usual_breadth.max_workspace)
+    text += " workspace=" + size_text(breadth.max_workspace);
+  if (breadth.scratch_limit != usual_breadth.scratch_limit)
+    text += " scratch=" + size_text(breadth.scratch_limit);
+  if (breadth.budget_ms != Breadth::unhurried) text += format(" budget_ms={}", breadth.budget_ms);
+  if (winner.restriction != 0) text += format(" restriction={:#x}", winner.restriction);
+  return text.erase(0, 1);
+}
+
+// Names that a later version may add are passed over.
+bool read_limit(std::string_view name, std::string_view text, Winner& winner) {
+  const auto keep = [](std::optional<std::int64_t> value, std::int64_t most, auto& member) {
+    if (!value || *value < 0 || *value > most) return false;
+    member = static_cast<std::remove_reference_t<decltype(member)>>(*value);
+    return true;
+  };
+  Breadth& breadth = winner.breadth;
+  if (equal_ignoring_case(name, "restage")) return keep(parse_integer(text), 1, breadth.restaging);
+  if (equal_ignoring_case(name, "workspace")) return keep(parse_size(text), INT64_MAX, breadth.max_workspace);
+  if (equal_ignoring_case(name, "scratch")) return keep(parse_size(text), INT64_MAX, breadth.scratch_limit);
+  if (equal_ignoring_case(name, "budget_ms")) return keep(parse_integer(text), INT64_MAX, breadth.budget_ms);
+  if (equal_ignoring_case(name, "restriction"))
+    return keep(parse_integer(text), UINT32_MAX, winner.restriction);
+  return !text.empty();
+}
+
+// Each of these returns what is wrong, or nothing.
+template <typename Number>
+std::string read_measure(std::string_view name, std::string_view text, Number& measure) {
+  const double value = parse_cell_decimal(text).value_or(-1);
+  if (value < 0 || value > largest_measure)
+    return format("{} is {}, not a number from 0 up", name, excerpt(text));
+  measure = static_cast<Number>(storable(value));
+  return {};
+}
+
+std::string read_details(const CsvRecord& record, Winner& winner) {
+  if (auto error = read_measure("default_ms", record[default_ms], winner.default_ms); !error.empty())
+    return error;
+  if (auto error = read_measure("waves", record[waves], winner.waves); !error.empty()) return error;
+  winner.workspace = parse_cell_integer(record[workspace]).value_or(-1);
+  if (winner.workspace < 0 || winner.workspace > gib * mib) {
+    return format("workspace is {}, not a whole number of bytes", excerpt(record[workspace]));
+  }
+  if (equal_ignoring_case(record[fallback], same_as_kernel)) {
+    winner.fallback = winner.plan;
+  } else if (!record[fallback].empty()) {
+    const auto plan = parse_plan(record[fallback]);
+    if (!plan.value) return format("fallback: {}", plan.error);
+    winner.fallback = *plan.value;
+  }
+  winner.breadth = usual_breadth;
+  std::string_view rest = record[limits];
+  for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
+    std::string_view value = word;
+    const std::string_view name = take_until(value, '=');
+    if (!read_limit(name, value, winner)) return format("the limit {} can't be read", excerpt(word));
+  }
+  const std::string error = option::assign(winner.breadth.search, record[search]);
+  return error.empty() ? error : format("the search {} {}", excerpt(record[search]), error);
+}
+
+std::string read_row(const CsvRecord& record, Winner& winner) {
+  if (!record.problem.empty()) return record.problem;
+  const auto signature = parse_signature(record[op], record[params]);
+  if (!signature.value) return signature.error;
+  winner.signature = *signature.value;
+  if (record[kernel].empty()) return "the row has no kernel";
+  const auto plan = parse_plan(record[kernel]);
+  if (!plan.value) return plan.error;
+  winner.plan = *plan.value;
+
+  winner.breadth = narrowest_breadth;
+  const bool is_whole = record.fields.size() >= column_count;
+  if (!is_whole && record[time_ms].empty()) {
+    // Only the column after it shows that this isn't the start of a longer plan.
+    return winner.plan.is_composite() && !winner.plan.algorithm ? "the row is cut short: it has no time_ms"
+                                                                : "";
+  }
+  if (auto error = read_measure("time_ms", record[time_ms], winner.time_ms); !error.empty()) return error;
+  if (is_whole) return read_details(record, winner);
+  if (!parse_cell_decimal(record[default_ms])) return {};
+  return format("the row is cut short: it has {} of {} columns", record.fields.size(), +column_count);
+}
+
+}  // namespace
+
+std::string row_text(const Winner& winner) {
+  const std::string fallback_text = winner.fallback.is_default()     ? ""
+                                    : winner.fallback == winner.plan ? std::string(same_as_kernel)
+                                                                     : to_text(winner.fallback);
+  return format("{},{},{:.6g},{:.6g},{},{:.6g},{},{},{}", to_text(winner.signature), to_text(winner.plan),
+                storable(winner.time_ms), storable(winner.default_ms), winner.workspace,
+                storable(winner.waves), fallback_text, limits_text(winner),
+                option::show(winner.breadth.search));
+}
+
+Parsed<Winner> parse_row(const CsvRecord& record) {
+  Parsed<Winner> parsed;
+  parsed.error = read_row(record, parsed.value.emplace());
+  if (!parsed.error.empty()) parsed.value.reset();
+  return parsed;
+}
+
+Parsed<Winner> parse_row(std::string_view line) {
+  CsvReader reader(LineReader::of_text("row", line));
+  CsvRecord record;
+  return reader.next(record) ? parse_row(record) : Parsed<Winner>::failure("the row is empty");
+}
+
+}  // namespace tunable

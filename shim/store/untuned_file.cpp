@@ -1,0 +1,52 @@
+#include "shim/store/untuned_file.hpp"
+
+#include <stdexcept>
+
+#include "shim/model/file_pattern.hpp"
+#include "shim/model/log.hpp"
+#include "shim/model/signature_text.hpp"
+#include "shim/store/csv_reader.hpp"
+#include "shim/store/locked_file.hpp"
+#include "shim/store/unguarded.hpp"
+
+namespace tunable {
+
+void UntunedFile::record(const Signature& signature, std::unique_lock<std::mutex>& guard) {
+  using namespace std::chrono_literals;
+  while (!listed_.contains(signature)) {
+    const std::string path = path_;
+    const auto patience = lock_failed_ ? 0ms : 200ms;
+    // Without the lock a line may be listed twice, which is better than not at all.
+    const LockedFile file = unguarded(guard, [&] { return LockedFile(path, patience); });
+    lock_failed_ = file.lock() != LockedFile::Lock::held;
+    if (path != path_) continue;
+    if (!catch_up(file.file())) {
+      const std::string objection = format("{} isn't a UTF-8 list of tunableshim's signatures", path);
+      if (stepped_aside_) throw std::runtime_error(objection);
+      // PyTorch's TunableOp uses the same default name, and would choke on our lines.
+      *this = UntunedFile(insert_before_extension(path, ".tunableshim"));
+      stepped_aside_ = true;
+      log::warn_once(path, format("{}; they are recorded in {}", objection, path_));
+    } else if (!listed_.contains(signature)) {
+      file.append_lines(to_text(signature) + '\n');
+      listed_.insert(signature);
+      log::write(log::Channel::info, "recorded {} in {}", to_text(signature), path);
+    }
+  }
+}
+
+bool UntunedFile::catch_up(const OpenFile& file) {
+  const auto start = bookmark_.resume(file);
+  if (!start) return true;
+  CsvReader reader{LineReader(file, *start)};
+  for (CsvRecord record; reader.next(record);) {
+    if (record[0] == "Validator" || record[0].find("TunableOp") != std::string_view::npos) return false;
+    const auto signature = parse_signature(record[0], record[1]);
+    if (signature.value) listed_.insert(*signature.value);
+  }
+  if (reader.lines().is_utf16()) return false;
+  bookmark_.advance(file, reader.lines());
+  return true;
+}
+
+}  // namespace tunable

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "shim/model/winner.hpp"
+
+namespace tunable {
+
+enum class Provenance : std::uint8_t { file, measured };
+
+// One platform's winners. Those of a signature rank by: measured here (latest first), the wider search,
+// unrestricted, the earlier row. A losing row is kept behind, since settings or the library may refuse
+// the better one, and the signature would then be tuned again in every run.
+class WinnerTable {
+ public:
+  static constexpr std::size_t most_per_signature = 16;
+
+  void insert(const Winner& winner, Provenance provenance);
+  // Frees each row as it goes, so that a large file isn't held twice.
+  void insert_rows(std::deque<Winner>& rows);
+
+  // Best first.
+  std::vector<Winner> find(const Signature& signature) const;
+
+  // Winners are numbered as they arrive.
+  std::size_t arrivals() const { return entries_.size(); }
+  const Winner& arrival(std::size_t number) const { return entries_[number].winner; }
+
+  // Signatures in the order of their first arrival.
+  std::deque<Winner> best_of_each() const { return ranked(1); }
+  std::deque<Winner> all() const { return ranked(most_per_signature); }
+
+  // Of the signatures and their ranked plans, whatever order the signatures came in.
+  std::uint64_t digest() const { return digest_; }
+
+ private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  struct Entry {
+    Winner winner;
+    std::uint32_t next;  // The next best of its signature.
+    Provenance provenance;
+    bool is_first_arrival;
+  };
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t best = none;
+  };
+
+  std::size_t slot_of(const Signature& signature, std::uint32_t hash) const;
+  void grow();
+  std::uint64_t digest_of(std::uint64_t hash, std::uint32_t best) const;
+  std::deque<Winner> ranked(std::size_t most) const;
+
+  std::deque<Entry> entries_;
+  std::vector<Slot> slots_ = std::vector<Slot>(16);  // Open addressing; a power of two, at most half full.
+  std::size_t signatures_ = 0;
+  std::uint64_t digest_ = 0;
+};
+
+}  // namespace tunable
