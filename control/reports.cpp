@@ -1,0 +1,93 @@
+// What a process leaves behind unasked: the statistics file and the profile.
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <exception>
+
+#include "control/stats_json.hpp"
+#include "shim/hooks/runtime.hpp"
+#include "shim/model/file_pattern.hpp"
+#include "shim/model/log.hpp"
+#include "shim/model/plan_text.hpp"
+#include "shim/model/signature_text.hpp"
+#include "shim/store/open_file.hpp"
+
+namespace tunable::runtime {
+void on_progress(void (*callback)());
+}
+
+namespace tunable::control {
+namespace {
+
+// The process in which a thread is writing the file. Not a mutex, which a forked child could find held.
+constinit std::atomic<pid_t> writer{0};
+constinit std::atomic<bool> is_stale{false};
+constinit std::atomic<bool> has_exited{false};
+
+void write_stats_file() {
+  try {
+    const std::string& pattern = runtime::options().current().stats_file;
+    if (pattern.empty()) return;
+    const std::vector<Device> devices = runtime::archive().devices();
+    replace_file(expand_pattern(pattern, devices.empty() ? 0 : devices[0].ordinal),
+                 stats_json(has_exited) + '\n', Durability::process_death);
+  } catch (const std::exception& error) {
+    log::warn_once("stats file", std::string("TUNABLE_STATS_FILE: ") + error.what());
+  }
+}
+
+// A thread that finds another writing leaves the work to it, so that no GEMM waits and the last state wins.
+void update_stats_file() {
+  if (runtime::options().current().stats_file.empty()) return;
+  const int saved_errno = errno;
+  const pid_t self = getpid();
+  is_stale = true;
+  while (is_stale && writer.exchange(self) != self) {
+    if (is_stale.exchange(false)) write_stats_file();
+    writer = 0;
+  }
+  errno = saved_errno;
+}
+
+void wait_for_stats_file() {
+  constexpr int most_polls = 2000;
+  constexpr useconds_t poll_us = 1000;
+  for (int poll = 0; poll < most_polls && (is_stale || writer == getpid()); ++poll) usleep(poll_us);
+}
+
+void write_profile() {
+  const bool extended = log::is_open(log::Channel::extended_profile);
+  if (!extended && !log::is_open(log::Channel::profile)) return;
+  for (const SignatureStatistics& entry : sorted_statistics().signatures) {
+    const Signature& signature = entry.signature;
+    std::string fields =
+        format("op: {}, params: \"{}\", m: {}, n: {}, k: {}, batch: {}, device: {}, call_count: {}",
+               op_text(signature), params_text(signature), signature.m, signature.n, signature.k,
+               signature.batch, entry.device.ordinal, entry.calls);
+    if (extended) {
+      fields += format(", kernel: \"{}\", reason: {}, tuned_calls: {}, default_ms: {:.6f}, tuned_ms: {:.6f}",
+                       to_text(entry.plan), info(entry.reason).name, entry.tuned_calls, entry.default_ms,
+                       entry.time_ms);
+    }
+    log::write(extended ? log::Channel::extended_profile : log::Channel::profile, "- {{ {} }}", fields);
+  }
+}
+
+[[gnu::constructor]] void ask_for_progress() { runtime::on_progress(update_stats_file); }
+
+// Runs after the application's exit handlers, so their GEMMs are counted.
+[[gnu::destructor]] void report_at_exit() {
+  if (!runtime::has_started()) return;
+  try {
+    has_exited = true;
+    update_stats_file();
+    if (!runtime::options().current().stats_file.empty()) wait_for_stats_file();
+    write_profile();
+  } catch (const std::exception& error) {
+    log::write_line(log::Channel::error, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace tunable::control
