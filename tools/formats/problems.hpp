@@ -38,6 +38,8 @@ struct Reading {
   std::string_view format;  // Such as "cuBLASLt log".
   std::uint64_t rows = 0;   // Those that gave a problem.
   std::vector<Skipped> skipped;
+  std::vector<std::string> notes;    // What else was left out, such as an unknown column.
+  std::optional<Platform> platform;  // Of a results file, even one without winners.
 };
 
 // A file that can't be used at all. The message names the file, the line if there is one, and the cause.
@@ -51,7 +53,7 @@ using ProblemVisitor = std::function<void(const Problem&)>;
 // included, holding one row at a time. Throws BadInput, perhaps after some visits.
 Reading read_problems(const std::string& path, const ProblemVisitor& visit);
 
-// A line for each cause of skipped rows, for stderr; empty if every row was used.
+// A line for each cause of skipped rows and each note, for stderr; empty if everything was used.
 std::string explain_skipped(const Reading& reading);
 
 // The distinct problems of several files, in the order of first sight. Repeats add up their calls, and

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "shim/store/csv_reader.hpp"
+#include "shim/store/open_file.hpp"
+
+namespace tunable {
+
+// A file or a pipe, whose beginning can be looked at any number of times before it is read once.
+// Failures throw std::runtime_error, naming the file.
+class Input {
+ public:
+  explicit Input(const std::string& path);  // "-": standard input.
+
+  const std::string& name() const { return name_; }
+  bool is_standard_input() const { return file_.descriptor() < 0; }
+
+  std::string_view head() const { return head_; }
+  LineReader head_lines() const { return LineReader::of_text(name_, head_); }
+
+  // One of these, once.
+  LineReader lines(std::int64_t size_limit = largest_file);
+  std::string bytes();
+
+ private:
+  int descriptor() const;
+  void read_up_to(std::size_t size);
+
+  std::string name_;
+  OpenFile file_;
+  std::string head_;
+};
+
+}  // namespace tunable

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "shim/model/format.hpp"
+#include "tools/formats/input.hpp"
+#include "tools/formats/problems.hpp"
+
+namespace tunable {
+
+// Gives `read` the document in a file. Where that is malformed, or lacks what `read` asks for, throws
+// BadInput, which says that the file isn't `what`.
+template <typename Read>
+auto read_json(const std::string& path, std::string_view what, const Read& read) {
+  Input input(path);
+  try {
+    return read(nlohmann::ordered_json::parse(input.bytes()));
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view message = error.what();  // "[json.exception.<kind>] <cause>"
+    throw BadInput(format("{} isn't {}: {}", input.name(), what, message.substr(message.find(' ') + 1, 200)));
+  }
+}
+
+}  // namespace tunable
