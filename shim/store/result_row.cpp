@@ -112,9 +112,10 @@ std::string read_row(const CsvRecord& record, Winner& winner) {
   winner.breadth = narrowest_breadth;
   const bool is_whole = record.fields.size() >= column_count;
   if (!is_whole && record[time_ms].empty()) {
-    // Only the column after it shows that this isn't the start of a longer plan.
-    return winner.plan.is_composite() && !winner.plan.algorithm ? "the row is cut short: it has no time_ms"
-                                                                : "";
+    // Without a column after it, the plan must be one that can't be the start of a longer one.
+    const Plan& typed = winner.plan;
+    const bool is_complete = typed.is_default() || (typed.algorithm && typed.algorithm->inner == 0);
+    return is_complete ? "" : "the row is cut short: it has no time_ms";
   }
   if (auto error = read_measure("time_ms", record[time_ms], winner.time_ms); !error.empty()) return error;
   if (is_whole) return read_details(record, winner);

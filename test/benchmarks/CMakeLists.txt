@@ -1,0 +1,2 @@
+add_executable(load_winners load_winners.cpp)
+target_link_libraries(load_winners PRIVATE tunable_store)

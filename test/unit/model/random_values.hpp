@@ -1,0 +1,115 @@
+#pragma once
+
+#include <random>
+
+#include "shim/model/geometry.hpp"
+#include "shim/model/signature_text.hpp"
+#include "shim/model/winner.hpp"
+
+namespace tunable::testing {
+
+// Valid values in which every field varies. Written without the parser's field table, so that a member
+// missing from that table fails the round trip.
+class RandomValues {
+ public:
+  explicit RandomValues(unsigned seed) : engine_(seed) {}
+
+  std::int64_t below(std::int64_t count) { return static_cast<std::int64_t>(engine_() % count); }
+
+  Signature signature() {
+    for (;;) {
+      Signature signature = any_signature();
+      canonicalize(signature);
+      if (defect_of(signature).empty()) return signature;
+    }
+  }
+
+  Plan plan() {
+    Plan plan;
+    plan.kind = static_cast<PlanKind>(below(4));
+    if (plan.kind == PlanKind::algorithm || (plan.is_composite() && below(2) == 0)) {
+      Algorithm algorithm;
+      for (const AlgorithmField& field : algorithm_fields) algorithm.*field.member = below(700);
+      if (rarely()) algorithm.splitk = -1;
+      plan.algorithm = algorithm;
+    }
+    if (plan.kind == PlanKind::interleaved) plan.grain = 2 << below(4);
+    if (plan.kind == PlanKind::restaged) {
+      plan.restaging = {pick<Edge>(3), pick<Edge>(3), pick<Edge>(2), below(2) * 512, below(3) * 8, below(4)};
+    }
+    return plan;
+  }
+
+  Winner winner() {
+    Winner winner{signature(), plan()};
+    winner.time_ms = static_cast<double>(below(1000000)) / 1e7;
+    winner.default_ms = static_cast<double>(below(1000000)) / 1e2;
+    winner.workspace = below(2) * below(gib);
+    winner.waves = static_cast<float>(below(1000)) / 8;
+    winner.breadth = {pick<Search>(3), !rarely(), rarely() ? below(gib) : 128 * mib, below(3) * 512 * mib,
+                      rarely() ? below(5000) : Breadth::unhurried};
+    winner.restriction = rarely() ? static_cast<std::uint32_t>(engine_()) : 0;
+    winner.fallback = rarely() ? winner.plan : plan();
+    return winner;
+  }
+
+ private:
+  bool rarely() { return below(4) == 0; }
+  DataType any_type() { return data_types[below(std::size(data_types))].type; }
+  std::uint8_t alignment() { return rarely() ? 1 << below(5) : 16; }
+  std::int64_t extra() { return rarely() ? below(100) : 0; }
+
+  template <typename Enum>
+  Enum pick(int count) {
+    return static_cast<Enum>(below(count));
+  }
+
+  Signature any_signature() {
+    Signature s = tight_signature(any_type(), pick<Transpose>(3), pick<Transpose>(3), 1 + below(60000),
+                                  1 + below(5000), 1 + below(5000), rarely() ? 2 + below(64) : 1);
+    for (const Matrix matrix : all_matrices) {
+      Operand& layout = operand(s, matrix);
+      if (rarely()) layout.type = any_type();
+      if (rarely()) layout.order = Order::row;
+      layout.alignment = alignment();
+      layout.ld = storage(s, matrix).width + extra();
+      layout.stride = rarely() ? 0 : layout.ld * storage(s, matrix).lines + extra();
+    }
+    if (below(2) == 0) s.c = s.d;
+    if (rarely()) s.c.alignment = 0;
+    if (rarely()) s.c.ld = 0;
+    if (rarely()) s.compute = compute_types[below(std::size(compute_types))].type;
+    if (rarely()) s.scale_type = any_type();
+    if (rarely()) s.pointer_mode = pick<PointerMode>(5);
+    if (rarely()) s.implementations = engine_();
+    if (rarely()) s.reductions = below(8);
+    s.beta = pick<BetaClass>(3);
+    s.sm_target = extra();
+    s.alpha_stride = extra();
+    for (bool* flag : {&s.fast_accumulation, &s.starved, &s.bitwise}) *flag = rarely();
+    s.in_place = !rarely();
+    s.own = {below(3) * mib - 1, static_cast<std::int16_t>(below(70) - 2),
+             static_cast<std::int16_t>(below(9) - 1), static_cast<std::int32_t>(below(5))};
+    add_epilogue(s);
+    return s;
+  }
+
+  void add_epilogue(Signature& s) {
+    constexpr int epilogues[] = {1, 1, 1, 2, 4, 6, 32, 36, 130, 134, 136, 152, 160, 164, 192, 208, 256, 512};
+    s.epilogue = static_cast<Epilogue>(epilogues[below(std::size(epilogues))]);
+    if (rarely()) s.bias_type = any_type();
+    if (rarely()) s.aux_type = any_type();
+    s.bias_stride = extra();
+    s.aux_ld = s.m + extra();
+    s.aux_stride = rarely() ? extra() : s.aux_ld * s.n;
+    for (int side = 0; side < Side::count; ++side) {
+      if (side <= Side::aux || rarely()) s.side_alignment[side] = alignment();
+      if (side >= Side::a_scale && side <= Side::aux_scale && rarely())
+        s.scale_mode[side] = pick<ScaleMode>(6);
+    }
+  }
+
+  std::mt19937_64 engine_;
+};
+
+}  // namespace tunable::testing
