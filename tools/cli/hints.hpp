@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shim/model/winner.hpp"
+
+namespace tunable::cli {
+
+// What the application or the settings could change to make this product faster.
+std::vector<std::string> hints_for(const Winner& winner);
+
+}  // namespace tunable::cli

@@ -1,0 +1,30 @@
+#include <unordered_set>
+
+#include "shim/model/format.hpp"
+#include "shim/model/signature_text.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/display.hpp"
+#include "tools/cli/loading.hpp"
+#include "tools/cli/output.hpp"
+
+namespace tunable::cli {
+
+int import_command(const FileArguments& files) {
+  refuse_to_overwrite(files.output, files.inputs);
+  std::unordered_set<Signature, SignatureHash> seen;
+  std::string lines;
+  for (const std::string& path : files.inputs) {
+    const std::size_t before = seen.size();
+    const Reading reading = read_problems(path, [&](const Problem& problem) {
+      if (seen.insert(problem.signature).second) lines += to_text(problem.signature) + "\n";
+    });
+    const std::uint64_t skipped = account_for(reading, files.strict);
+    tell(format("{} ({}): {} from {}{}", reading.path, reading.format,
+                counted(seen.size() - before, "new problem"), counted(reading.rows, "row"),
+                skipped == 0 ? "" : format("; {} skipped", count_text(skipped))));
+  }
+  write_output(files.output, lines);
+  return 0;
+}
+
+}  // namespace tunable::cli

@@ -1,0 +1,53 @@
+#include "tools/cli/loading.hpp"
+
+#include "shim/model/format.hpp"
+#include "shim/model/signature_text.hpp"
+#include "shim/store/results_file.hpp"
+#include "tools/cli/display.hpp"
+#include "tools/cli/output.hpp"
+
+namespace tunable::cli {
+
+std::uint64_t account_for(const Reading& reading, bool strict) {
+  tell(explain_skipped(reading));
+  std::uint64_t rows = 0;
+  for (const Skipped& skipped : reading.skipped) rows += skipped.rows;
+  if (strict && rows > 0) throw BadInput(format("{}: {} can't be used", reading.path, counted(rows, "row")));
+  return rows;
+}
+
+LoadedResults load_results(const std::vector<std::string>& paths, bool strict) {
+  LoadedResults results;
+  std::string first_path;
+  for (const std::string& path : paths) {
+    const auto check_platform = [&](const Platform& platform) {
+      if (first_path.empty()) {
+        first_path = path;
+        results.platform = platform;
+      }
+      if (platform == results.platform) return;
+      throw BadInput(format("{}: {}. Winners hold for one platform; `tunable tune --retune` moves them", path,
+                            difference(platform, results.platform, format("in {}", first_path))));
+    };
+    const Reading reading = read_problems(path, [&](const Problem& problem) {
+      if (!problem.winner || !problem.platform) {
+        throw BadInput(
+            format("{}: it names problems but holds none of our winners; `tunable tune` finds them", path));
+      }
+      check_platform(*problem.platform);
+      results.winners.push_back(*problem.winner);
+    });
+    if (reading.platform) check_platform(*reading.platform);
+    if (account_for(reading, strict) > 0) results.incomplete.push_back(path);
+  }
+  if (first_path.empty()) throw BadInput(format("{}: there are no winners", paths.front()));
+  return results;
+}
+
+std::map<std::string, Winner> winners_in_force(const Results& results) {
+  std::map<std::string, Winner> winners;
+  for (const Winner& winner : compact(results.winners)) winners.emplace(to_text(winner.signature), winner);
+  return winners;
+}
+
+}  // namespace tunable::cli

@@ -1,0 +1,67 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "shim/model/format.hpp"
+#include "shim/store/open_file.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/cli/run_summary.hpp"
+#include "tools/cli/shimmed_run.hpp"
+
+namespace tunable::cli {
+namespace {
+
+// Finding this out after a long job would be too late.
+void check_folder_of(const std::string& path) {
+  const std::string folder = path.substr(0, path.rfind('/') + 1) + ".";
+  if (access(folder.c_str(), W_OK) != 0) throw_file_error("write", path, errno);
+}
+
+std::string next_steps(const RunStatistics& statistics, const RunArguments& arguments) {
+  const Settings settings = settings_with(arguments.variables).settings;
+  std::string text;
+  if (!settings.may_tune() && statistics.plans_digests.size() > 1) {
+    text += "the processes didn't all have the same winners and settings, so their results may differ\n";
+  }
+  if (!settings.may_tune() && statistics.calls(Outcome::untuned) > 0) {
+    text += settings.record_untuned ? "next: `tunable tune` on the untuned file\n"
+                                    : "to tune the rest offline, record them: tunable run --record-untuned\n";
+  }
+  for (const std::string& file : statistics.results_files) {
+    if (access(file.c_str(), R_OK) != 0) continue;
+    text += format("details: tunable report {}{}\n", file,
+                   arguments.save_stats.empty() ? "" : " --stats " + arguments.save_stats);
+  }
+  return text;
+}
+
+std::string summary_of(const RunStatistics& statistics, const RunArguments& arguments) {
+  if (statistics.calls() == 0)
+    return "no GEMM call was reached, so nothing was gained; `tunable doctor -- COMMAND` explains why";
+  return calls_text(statistics) + gain_text(statistics) + next_steps(statistics, arguments);
+}
+
+}  // namespace
+
+int run_command(const RunArguments& arguments) {
+  if (arguments.command.empty()) {
+    tell("run needs a command: tunable run [OPTIONS] -- COMMAND...");
+    return status_usage;
+  }
+  if (!arguments.save_stats.empty()) check_folder_of(arguments.save_stats);
+  const ShimmedRun run = run_shimmed(arguments.command, arguments.variables);
+  if (!run.ending.started) return run.ending.status;
+
+  std::signal(SIGPIPE, SIG_IGN);  // Whoever read our output may be gone, and the status is the command's.
+  if (!arguments.quiet) tell(summary_of(run.statistics, arguments));
+  try {
+    if (!arguments.save_stats.empty()) write_output(arguments.save_stats, run.statistics.json());
+  } catch (const std::runtime_error& error) {
+    tell(error.what());
+  }
+  return end_like(run.ending);
+}
+
+}  // namespace tunable::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "tools/cli/run_statistics.hpp"
+
+namespace tunable::cli {
+
+// How many calls were reached, by outcome, and why some ran without a winner.
+std::string calls_text(const RunStatistics& statistics);
+
+// What tuning cost and saved.
+std::string gain_text(const RunStatistics& statistics);
+
+}  // namespace tunable::cli
