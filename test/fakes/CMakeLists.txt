@@ -1,3 +1,6 @@
+# First, so that it has none of the options below.
+add_subdirectory(tests)
+
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/fakes)
 set(CMAKE_CXX_VISIBILITY_PRESET default)  # The version scripts choose what is exported.
 # Callers probe attribute ids that the headers' enums lack.

@@ -107,8 +107,10 @@ cublasStatus_t cublasLtTSTMatmul(Door door, const Gemm* gemm, const cublasLtMatm
     return CUBLAS_STATUS_INVALID_VALUE;
   }
 
-  if (load_configuration(text_of(configuration), assessment.is_default)) {
+  if (load_configuration(text_of(configuration), assessment.is_default) && launched.effects.load_ms > 0) {
+    add_to("loading");
     std::this_thread::sleep_for(std::chrono::milliseconds(launched.effects.load_ms));
+    add_to("loading", -1);
   }
   Placement placement;
   if (launch(gemm->stream, work_of(launched, assessment), &placement) != CUDA_SUCCESS) {
