@@ -1,0 +1,123 @@
+#!/usr/bin/env bash
+# Installs what is missing, on Debian or Ubuntu. When nothing is, it needs neither root nor the network.
+#
+#   scripts/dependencies.sh GROUP...
+#
+#   build   the library, the command and the demo
+#   test    tools that some tests use; one that can't be had only makes those tests skip, except in CI
+#   lint    what scripts/lint.sh runs
+#   ci      the fuzzer, and a real cuBLAS 12
+#
+# Python packages go into a virtual environment of their own, build-tools/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+venv=build-tools
+
+has_command() { command -v "$1" >/dev/null; }
+has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | c++ -E -x c++ - &>/dev/null; }
+has_wheel() { compgen -G "$venv/lib/python*/site-packages/$1.dist-info" >/dev/null; }
+has_catch2() { has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp; }
+has_venv() { python3 -c 'import ensurepip, venv' &>/dev/null; }
+has_browser() { has_command chromium || has_command chromium-browser || has_command google-chrome; }
+has_fuzzer() { has_command clang++-14 && compgen -G "$(clang++-14 -print-runtime-dir)/*fuzzer*" >/dev/null; }
+
+# Each line is a package (from PyPI if it has a version, else from apt), and
+# a test for what it gives: users may have that from elsewhere.
+packages_of() {
+  case "$1" in
+    build)
+      cat <<'LIST'
+g++ has_command c++
+cmake has_command cmake
+ninja-build has_command ninja
+libspdlog-dev has_header spdlog/spdlog.h
+libfmt-dev has_header fmt/core.h
+nlohmann-json3-dev has_header nlohmann/json.hpp
+libcli11-dev has_header CLI/CLI.hpp
+libprotobuf-dev has_header google/protobuf/message.h
+protobuf-compiler has_command protoc
+zlib1g-dev has_header zlib.h
+catch2 has_catch2
+LIST
+      ;;
+    test)
+      cat <<'LIST'
+python3-venv has_venv
+openmpi-bin has_command mpirun
+chromium has_browser
+git has_command git
+pkg-config has_command pkg-config
+kernel_tuner==1.5.0 has_wheel kernel_tuner-1.5.0
+LIST
+      ;;
+    lint)
+      cat <<'LIST'
+python3-venv has_venv
+git has_command git
+clang-format-14 has_command clang-format-14
+clang-tidy-14 has_command clang-tidy-14
+shellcheck has_command shellcheck
+ruff==0.14.0 has_wheel ruff-0.14.0
+mypy==1.18.2 has_wheel mypy-1.18.2
+LIST
+      ;;
+    ci)
+      cat <<'LIST'
+python3-venv has_venv
+clang-14 has_command clang++-14
+libclang-rt-14-dev has_fuzzer
+nvidia-cublas-cu12==12.9.1.4 has_wheel nvidia_cublas_cu12-12.9.1.4
+LIST
+      ;;
+    *)
+      echo "dependencies.sh: unknown group '$1': choose build, test, lint or ci" >&2
+      return 2
+      ;;
+  esac
+}
+
+apt_get() {
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq \
+    -o Acquire::Retries=1 -o Acquire::http::Timeout=20 -o DPkg::Lock::Timeout=120 "$@" >&2
+}
+
+updated=false
+install_package() {
+  has_command apt-get || return 1
+  # One unreachable repository fails the update, although the package may be in another.
+  $updated || apt_get update || true
+  updated=true
+  apt_get install -y --no-install-recommends "$1"
+}
+
+install_wheel() {
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv" || return 1
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --retries 1 "$1" >&2
+}
+
+install_group() {
+  local group=$1 list row installer failed=()
+  list=$(packages_of "$group")
+  while read -ra row -u 3; do
+    "${row[@]:1}" && continue
+    echo "Installing ${row[0]}" >&2
+    installer=install_package
+    [[ ${row[0]} != *==* ]] || installer=install_wheel
+    "$installer" "${row[0]}" || failed+=("${row[0]}")
+  done 3<<<"$list"
+  ((${#failed[@]} > 0)) || return 0
+
+  if [[ $group == test && -z ${CI:-} ]]; then
+    echo "Couldn't install ${failed[*]}: the tests that need them will be skipped." >&2
+  else
+    echo "Couldn't install ${failed[*]}. Install these, or your system's equivalents, and run this again." >&2
+    return 1
+  fi
+}
+
+(($# > 0)) || set -- build
+for group in "$@"; do
+  install_group "$group"
+done
