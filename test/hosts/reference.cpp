@@ -46,8 +46,9 @@ Reference::Reference(const Problem& problem) : p_(problem) {
   for (Index batch = 0; batch < p_.batch; ++batch) {
     for (Index cell = 0; cell < row_period * column_period; ++cell) {
       Number sum;
-      for (Index term = 0; term < p_.k; ++term) {
-        sum = sum + op_a(batch, cell / column_period, term) * op_b(batch, term, cell % column_period);
+      const Index row = cell / column_period, column = cell % column_period;
+      for (Index term = 0; term < p_.k && row < p_.m && column < p_.n; ++term) {
+        sum = sum + op_a(batch, row, term) * op_b(batch, term, column);
       }
       products_.push_back(sum);
     }

@@ -2,6 +2,22 @@
 file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.cpp)
 add_library(test_runner STATIC ${runner_sources})
 
+foreach(plugin no_locks range_printer)
+  add_library(${plugin} MODULE plugins/${plugin}.c)
+  target_link_libraries(${plugin} PRIVATE tunable_cuda_headers)
+  set_target_properties(${plugin} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/plugins)
+endforeach()
+
+# The tests in anywhere/ are compiled once, and run on the fakes (preload) and on a GPU (gpu_preload).
+file(GLOB shared_sources CONFIGURE_DEPENDS support/*.cpp anywhere/*.cpp)
+add_library(preload_anywhere OBJECT ${shared_sources})
+target_link_libraries(preload_anywhere PUBLIC catch_main test_runner nlohmann_json::nlohmann_json)
+add_dependencies(preload_anywhere gemm_host)
+
+add_test_program(preload simulated preload_anywhere)
+add_dependencies(preload no_locks range_printer)
+add_test_program(gpu_preload real preload_anywhere ${CMAKE_DL_LIBS})
+
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME "gpu: frameworks" COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/test/gpu/frameworks.py

@@ -1,0 +1,89 @@
+#include <csignal>
+
+#include "test/preload/support/testing.hpp"
+
+namespace tunable::test {
+namespace {
+
+// Returns once the host's thread `tuner` is in the middle of a tuning that takes long.
+void start_slow_tuning(Host& host, const std::string& problem) {
+  host.ask("prepare slow stream=slow " + problem);
+  const std::int64_t before = host.count("timed_gemms");
+  host.ask("fake_set RULES other&k=2048:load_ms=200");
+  host.ask("start tuner launch slow");
+  while (host.count("timed_gemms") == before) REQUIRE(host.ask("is_busy tuner")["value"].integer() == 1);
+}
+
+}  // namespace
+
+TEST_CASE("a GPU that stays busy or short of memory gets a few attempts and then Default") {
+  const auto [variable, value, reason] = GENERATE(table<std::string, std::string, std::string>(
+      {{"FAKE_DISTURB", "0.5", "disturbed"}, {"FAKE_FREE_MIB", "64", "low_memory"}}));
+  const Workplace place;
+  Host host(place, {{variable, value}});
+  host.ask("prepare job " + aligned);
+  CHECK(host.observe("launch job").reason == reason);
+  for (int call = 0; call < 300; ++call) host.ask("launch job");
+  CHECK(host.attempts() <= 4);
+
+  const std::int64_t gemms = host.count("gemms"), driver_calls = host.count("driver_calls");
+  CHECK(host.observe("launch job").reason == reason);
+  CHECK(host.count("gemms") == gemms + 1);
+  CHECK(host.count("driver_calls") <= driver_calls + 4);
+  for (int i = 0; i < 30; ++i) host.gemm(shape(i));
+  CHECK(host.attempts() < 20);
+  host.check("job");
+  CHECK(place.rows().empty());
+}
+
+TEST_CASE("a winner from a file doesn't wait for a stream that waits for the host") {
+  const Workplace place;
+  const std::string problem = GENERATE(aligned, ragged);
+  Host(place).gemm(problem);
+  Host host(place, {{"FAKE_LOAD_WAITS", "1"}});
+  host.ask("prepare job " + problem);
+  host.ask("hold main");
+  CHECK(host.observe("launch job").status == 0);
+  host.ask("release");
+  host.check("job");
+  CHECK(host.gemm(problem).reason == "winner");
+}
+
+TEST_CASE("a thread that tunes blocks no other thread") {
+  const Workplace place;
+  Host host(place);
+  host.gemm(aligned);
+  host.ask("prepare known " + aligned);
+  host.ask("prepare unknown " + ragged);
+  host.ask("prepare same " + deep);
+  start_slow_tuning(host, deep);
+  CHECK(host.observe("launch known").reason == "winner");
+  CHECK(host.observe("launch unknown").reason == "tuner_busy");
+  CHECK(host.observe("launch same").reason == "tuner_busy");
+  CHECK(host.ask("is_busy tuner")["value"].integer() == 1);
+
+  host.ask("fake_set RULES");
+  host.ask("finish tuner");
+  for (const char* job : {"slow", "known", "unknown", "same"}) host.check(job);
+  CHECK(host.gemm(ragged).reason == "winner");
+  CHECK(host.gemm(deep).reason == "winner");
+  CHECK(host.attempts() == 3);
+}
+
+TEST_CASE("a rank doesn't wait for another that is stopped while tuning the same shape") {
+  const Workplace place;
+  Host(place).gemm(aligned);
+  Host stopped(place, {{"RANK", "0"}});
+  start_slow_tuning(stopped, deep);
+  stopped.process().signal(SIGSTOP);
+
+  Host other(place, {{"RANK", "1"}});
+  CHECK(other.gemm(aligned).reason == "winner");
+  CHECK(other.gemm(deep).reason == "winner");
+  stopped.process().signal(SIGCONT);
+  stopped.ask("fake_set RULES");
+  stopped.ask("finish tuner");
+  stopped.check("slow");
+}
+
+}  // namespace tunable::test

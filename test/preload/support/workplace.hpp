@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "test/preload/runner/command.hpp"
+#include "test/preload/runner/folder.hpp"
+#include "test/preload/support/backend.hpp"
+
+namespace tunable::test {
+
+inline constexpr const char* results_file = "tunableshim_results.csv";
+inline constexpr const char* untuned_file = "tunableop_untuned0.csv";
+
+// The folder that a test's hosts run in, and how they are started.
+class Workplace : public Folder {
+ public:
+  // `exclusive` waits until no other test is using the real GPU.
+  explicit Workplace(GpuLock::Kind use = GpuLock::Kind::shared);
+
+  // For every host. At first: no family limit, and on the fakes no time budget, so that the machine's
+  // load decides nothing; on a GPU a short one.
+  Environment environment;
+  std::vector<std::string> preload{shim_library()};
+
+  Command host_command(const Environment& more) const;
+
+  // The lines of a results file that aren't validators; none if it is missing.
+  std::vector<std::string> rows(const std::string& name = results_file) const;
+
+ private:
+  GpuLock gpu_;
+};
+
+}  // namespace tunable::test
