@@ -45,7 +45,7 @@ void add_option_flags(CLI::App& command, RunArguments& arguments) {
     CLI::Option& flag = *command.add_option_function<std::string>(names, set, help);
     flag.type_name(std::string(option.type.placeholder))->group(std::string(option.group))->take_last();
     if (!option.type.is_boolean() && option.name != "require_tuned") continue;
-    flag.expected(0, 1)->default_str("1");
+    flag.expected(0, 1)->default_str("1")->option_text(format("[{}]", option.type.placeholder));
     command.add_flag_callback("--no-" + option.flag().substr(2), [set] { set("0"); })->group("");
   }
   command.footer("A switch without a value is on, and --no-NAME turns it off. Defaults are in brackets.");
@@ -132,6 +132,17 @@ std::vector<std::string> take_command(std::vector<std::string>& words) {
   return command;
 }
 
+// CLI11 takes the words last first, and would give "--name=" the next word for its value.
+std::vector<std::string> as_stack(const std::vector<std::string>& words) {
+  std::vector<std::string> stack;
+  for (auto word = words.rbegin(); word != words.rend(); ++word) {
+    const bool is_emptied = word->starts_with("--") && word->find('=') == word->size() - 1;
+    if (is_emptied) stack.emplace_back();
+    stack.push_back(word->substr(0, word->size() - (is_emptied ? 1 : 0)));
+  }
+  return stack;
+}
+
 // What needs a GPU is another program, so that this one runs anywhere.
 [[noreturn]] void become_gpu_program(char** argv) {
   std::string path = installed_path("bin/tunable-gpu");
@@ -152,8 +163,7 @@ int dispatch(int argc, char** argv) {
   add_launchers(app, invocation);
   add_file_commands(app, invocation);
   try {
-    std::reverse(words.begin(), words.end());
-    app.parse(words);
+    app.parse(as_stack(words));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : status_usage;
   }

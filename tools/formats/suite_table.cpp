@@ -53,6 +53,23 @@ bool is_header(const CsvRecord& record) {
   return sizes >= 2;
 }
 
+// 0 if it is none. An exponent will do where every digit is shown: 5.0257E+04, but not 5.03E+04.
+std::int64_t whole_number(std::string_view text) {
+  if (const std::optional<std::int64_t> number = parse_cell_integer(text)) return *number;
+  const std::size_t mark = text.find_first_of("Ee");
+  if (mark == std::string_view::npos) return 0;
+  std::string digits(text.substr(0, mark));
+  if (digits.size() > 1 && (digits[1] == '.' || digits[1] == ',')) {
+    digits.erase(1, 1);
+  } else if (digits.size() != 1) {
+    return 0;
+  }
+  const std::int64_t exponent = parse_integer(text.substr(mark + 1)).value_or(-1);
+  if (exponent < 0 || exponent >= std::ssize(digits)) return 0;
+  if (digits.find_first_not_of('0', exponent + 1) != std::string::npos) return 0;
+  return parse_integer(digits.substr(0, exponent + 1)).value_or(0);
+}
+
 class Header {
  public:
   Header(const CsvRecord& record, Reading& reading) : width_(record.fields.size()) {
@@ -97,10 +114,10 @@ class Header {
 
   std::int64_t size(const CsvRecord& record, Column column) const {
     const std::string_view text = cell(record, column);
-    const std::int64_t value = parse_cell_integer(text).value_or(0);
+    const std::int64_t value = whole_number(text);
     if (value < 1 || value > INT32_MAX) {
       throw UnusableRow(
-          format("{} is {}, not a whole number from 1 to 2^31 - 1", heading_of(column), excerpt(text)));
+          format("{} is {}, not a whole number from 1 to 2^31 - 1 written in full", heading_of(column), excerpt(text)));
     }
     return value;
   }

@@ -1,0 +1,82 @@
+#include "test/tools/workbench.hpp"
+
+using namespace tunable::test;
+
+TEST_CASE("a table's rows are called as PyTorch calls them") {
+  CHECK(Workbench().imported("name,type,op,m,n,k,batch,bias\n"
+                             "a,bf16,TN,6144,1,4096,1,0\nb,tf32,NT,35,16,24,3,0\nc,fp32,TN,768,128,3072,1,1\n"
+                             "d,fp8,TN,4096,64,4096,1,0\ne,fp64,NN,10,20,30,1,0\nf,int8,TN,512,64,512,1,0\n"
+                             "again,bf16,TN,6144,1,4096,1,0\n") ==
+        untuned({"Gemm_bf16_TN,m=6144 n=1 k=4096", "Gemm_tf32_NT,m=35 n=16 k=24 batch=3",
+                 "Gemm_fp32_TN,m=768 n=128 k=3072 epilogue=bias",
+                 "Gemm_e4m3_TN,m=4096 n=64 k=4096 in_place=0 align_a_scale=4 align_b_scale=4",
+                 "Gemm_fp64_NN,m=10 n=20 k=30", "Gemm_int8_TN,m=512 n=64 k=512 starved=1"}));
+}
+
+TEST_CASE("a table is read as people type it") {
+  const std::string table =
+      GENERATE(as<std::string>(), "K, N, M, Op, Type, Bias\n4096, 8, 1024, tn, BF16, yes",
+               "\xef\xbb\xbfsep=;\r\ntype;op;m;n;k;bias;;\r\n;;;\r\nbfloat16;TN;1.024;8,0;4 096;TRUE;;\r\n",
+               "type,op,m,n,k,bias\nbf16,TN,1.024E+03,8.00E+00,4096,1\n",
+      "My shapes\n\nName\tdtype\top\tm\tn\tk\tBatch Size\tbias\nx "
+               "y\ttorch.bfloat16\tTN\t1024.0\t8\t4096\t\t1\n",
+               "\"type\",\"op\",\"m\",\"n\",\"k\",\"bias\"\n# "
+               "remark\n\"bf16\",\"TN\",\"1,024\",\"8\",\"4096\",\"1\"\n",
+               "type,op,m,n,k,bias\nbf16,TN,1024,8,4096,1\nbias,k,n,m,op,type\n1,4096,8,1024,TN,bf16\n");
+  CHECK(Workbench().imported(table) == untuned({"Gemm_bf16_TN,m=1024 n=8 k=4096 epilogue=bias"}));
+}
+
+TEST_CASE("a column that isn't understood is named") {
+  const Workbench bench;
+  bench.write("t.csv", "type,op,m,n,k,biass\nbf16,TN,8,8,8,1\n");
+  CHECK_CONTAINS(bench.succeeds({"import", "t.csv"}).err, "t.csv: the column 'biass' is ignored");
+}
+
+TEST_CASE("bad input gives the file, the line and the cause, and changes no output") {
+  const std::string start = "type,op,m,n,k,bias\nbf16,TN,8,8,8,0\n";
+  const auto [bytes, message] = GENERATE_COPY(table<std::string, std::string>({
+      {start + "bf16,TN,8,eight,8,0\n", "bad:3: n is 'eight'"},
+      {start + "bf16,TN,0,8,8,0\n", "bad:3: m is '0'"},
+      {start + "bf16,TN,8,8,8.5,0\n", "bad:3: k is '8.5'"},
+      {start + "bf16,TN,8,8,99999999999999999999,0\n", "bad:3: k is"},
+      {start + "bf16,TN,2000000000,2000000000,2000000000,0\n", "bad:3: a matrix is too large"},
+      {start + "bf16,TN,5.03E+04,8,8,0\n", "bad:3: m is '5.03E+04'"},
+      {start + "bf16,TN,8,8\n", "bad:3: k is missing"},
+      {start + "bf16,TN,4,096,8,8,0\n", "bad:3: the row has 7 fields but the header has 6"},
+      {start + "fp4,TN,8,8,8,0\n", "bad:3: the type 'fp4'"},
+      {start + "bf16,TX,8,8,8,0\n", "bad:3: the op 'TX'"},
+      {start + "bf16,TN,8,8,8,2\n", "bad:3: bias is '2'"},
+      {start + "\"bf16,TN,8,8,8,0\n", "bad:3: column 1 has a quote that is never closed"},
+      {"type,op,m,n\nbf16,TN,8,8\n", "bad:1: the header has no column 'k'"},
+      {"type,op,m,n,k,M\nbf16,TN,8,8,8,8\n", "bad:1: the header has the column 'm' twice"},
+      {"type,op,m,n,k\n", "bad: the table has no rows"},
+      {"\n \n", "bad: the file is empty"},
+      {"\nhello \x1b[2J\n", "bad:2: 'hello \\x1b[2J' begins no known format"},
+      {"\x1f\x8b\x08", "bad: the file is compressed"},
+      {"GemmTunableOp_float_NN,nn_8_x_8\n", "bad:1: skipped 1 row: the params 'nn_8_x_8' can't be read"},
+      {"version: 3\nresults {\n  hlo: 5\n}\n", "bad:3: Expected string"},
+      {"\x08\x03\x22\x7f\x0a", "bad: these XLA autotuning results are damaged"},
+      {"Validator,TUNABLESHIM_FORMAT,99\n", "TUNABLESHIM_FORMAT"},
+      {"[2026-01-01 00:00:00][cublasLt][7][Api][cublasLtCreate] lightHandle=0X1\n", "CUBLASLT_LOG_LEVEL=2"},
+  }));
+  const Workbench bench;
+  bench.write("good", start);
+  bench.write("bad", bytes);
+  bench.write("old", "kept");
+  CHECK_CONTAINS(bench.fails({"import", "good", "bad"}), message);
+  bench.fails({"import", "good", "bad", "-o", "new"});
+  bench.fails({"import", "good", "bad", "-o", "old"});
+  CHECK(bench.names() == Words{"bad", "good", "old"});
+  CHECK(bench.read("old") == "kept");
+}
+
+TEST_CASE("import names the file that it can't read or write") {
+  const Workbench bench;
+  bench.write("r.csv", sample_results());
+  CHECK_CONTAINS(bench.fails({"import", "absent.csv"}), "absent.csv: No such file");
+  CHECK_CONTAINS(bench.fails({"import", "."}), "Is a directory");
+  CHECK_CONTAINS(bench.fails({"import", "r.csv", "-o", "no/folder.csv"}), "no/folder.csv");
+  CHECK_CONTAINS(bench.fails({"import", "r.csv", "-o", "./r.csv"}), "is an input");
+  CHECK(bench.read("r.csv") == sample_results());
+  CHECK(bench.shell("\"$0\" import r.csv > /dev/full").status == 1);
+}
