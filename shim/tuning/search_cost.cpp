@@ -16,30 +16,32 @@ constexpr double stream_k_waves = 0.15;  // What evening out the last wave costs
 
 double real(std::int64_t value) { return static_cast<double>(value); }
 
-// Multiply-adds that one multiprocessor does in a cycle.
-double arithmetic_rate(const SearchProblem& problem) {
-  const Signature& signature = problem.signature;
-  const int capability = problem.platform.capability;
-  const double tensor_16_bit = capability / 10 == 10 ? 4096
-                               : capability == 90    ? 2048
-                               : capability == 80    ? 1024
-                                                     : 512;
-  const double real_products = is_complex(signature.a.type) ? 4 : 1;
-  const ComputeTypeInfo compute = info(signature.compute);
-  if (compute.accumulator == DataType::f64) {
-    return (capability == 90 ? 128 : capability % 10 == 0 && capability < 120 ? 64 : 2) / real_products;
-  }
-  const std::int64_t bytes = bytes_of(signature.a.type);
-  if (bytes >= 4 && compute.input_digits == info(DataType::f32).digits) return 128 / real_products;
-  return tensor_16_bit * 2 / static_cast<double>(std::min<std::int64_t>(bytes, 4)) / real_products;
-}
-
 // Work that overlaps takes a little longer than its longest part.
 double overlapped(double first, double second) {
   return std::sqrt(std::sqrt(first * first * first * first + second * second * second * second));
 }
 
 }  // namespace
+
+bool uses_tensor_rates(const Signature& signature) {
+  return bytes_of(signature.a.type) < 4 || info(signature.compute).input_digits < info(DataType::f32).digits;
+}
+
+double arithmetic_rate(const Signature& signature, const Platform& platform) {
+  const int capability = platform.capability;
+  const double real_products = is_complex(signature.a.type) ? 4 : 1;
+  if (uses_tensor_rates(signature)) {
+    const double for_16_bits = capability / 10 == 10 ? 4096
+                               : capability == 90    ? 2048
+                               : capability == 80    ? 1024
+                                                     : 512;
+    const std::int64_t bytes =
+        signature.compute == ComputeType::tf32 ? 4 : std::min<std::int64_t>(bytes_of(signature.a.type), 2);
+    return for_16_bits * 2 / real(bytes) / real_products;
+  }
+  if (info(signature.compute).accumulator != DataType::f64) return 128 / real_products;
+  return (capability == 90 ? 128 : capability % 10 == 0 && capability < 110 ? 64 : 2) / real_products;
+}
 
 Grid grid_of(const SearchProblem& problem, const Algorithm& algorithm) {
   const Signature& signature = problem.signature;
@@ -75,7 +77,7 @@ double estimate_cycles(const SearchProblem& problem, const Algorithm& algorithm,
   const auto [narrow, wide] = std::minmax(grid.tile.m, grid.tile.n);
   const double area = narrow * wide;
   const double oblong = pipelined ? 1 + 0.04 * std::clamp(real(wide) / narrow - 3, 0.0, 10.0) : 1;
-  double step = overlapped(oblong * area / arithmetic_rate(problem),
+  double step = overlapped(oblong * area / arithmetic_rate(signature, problem.platform),
                            1 + (narrow + wide) * element / shared_memory_bytes);
   if (!pipelined) step *= 1 + 12 / (waves * std::sqrt(area));
   const double depth = real(round_up(divide_up(signature.k, splits), pipelined ? 64 : 8));

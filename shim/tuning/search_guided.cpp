@@ -3,6 +3,7 @@
 #include <set>
 #include <tuple>
 
+#include "shim/tuning/search_cost.hpp"
 #include "shim/tuning/search_forecast.hpp"
 
 namespace tunable {
@@ -16,12 +17,7 @@ constexpr std::size_t fewest_asks = 64;  // Before the forecast is trusted to en
 constexpr double last_kernel_handicap = 0.02, timing_noise = 0.012, farthest_behind = 0.5, hopeless = 0.1;
 constexpr double optimism = 1.6;  // Standard deviations.
 
-// Without tensor cores, or in double precision, the library has few kernels to choose from.
-std::size_t most_asks(const Signature& signature) {
-  const bool plain =
-      bytes_of(signature.a.type) >= 4 && info(signature.compute).input_digits >= info(DataType::f32).digits;
-  return plain ? 100 : 200;
-}
+std::size_t most_asks(const Signature& signature) { return uses_tensor_rates(signature) ? 200 : 100; }
 
 // Asks, again and again, about the prospect whose time could most plausibly be the lowest.
 class Guide {

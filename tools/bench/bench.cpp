@@ -1,0 +1,129 @@
+#include "tools/bench/bench.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include "shim/model/format.hpp"
+#include "shim/model/text.hpp"
+#include "shim/store/open_file.hpp"
+#include "tools/bench/autotune.hpp"
+#include "tools/bench/report.hpp"
+#include "tools/gpu/inputs.hpp"
+
+namespace tunable::bench {
+namespace {
+
+struct TemporaryFolder {
+  TemporaryFolder() : path(std::filesystem::temp_directory_path() / "tunable-bench-XXXXXX") {
+    if (mkdtemp(path.data()) == nullptr) throw_file_error("make", path, errno);
+  }
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+  std::string path;
+};
+
+std::vector<Suite> read_suites(const BenchArguments& arguments) {
+  std::vector<Suite> suites;
+  std::vector<std::string> unmatched = arguments.rows;
+  for (const std::string& input : arguments.inputs) {
+    Suite suite{input};
+    for (const Problem& problem : read_inputs({input})) {
+      const auto matches = [&](const std::string& pattern) {
+        return fnmatch(pattern.c_str(), problem.name.c_str(), 0) == 0;
+      };
+      if (arguments.rows.empty() || std::ranges::any_of(arguments.rows, matches))
+        suite.rows.push_back({problem});
+      std::erase_if(unmatched, matches);
+    }
+    if (!suite.rows.empty()) suites.push_back(std::move(suite));
+  }
+  if (!unmatched.empty())
+    throw std::invalid_argument(format("--rows: no problem is called {}", excerpt(unmatched.front())));
+  if (suites.empty() && !arguments.host_overhead && arguments.changing_shapes == 0) {
+    throw std::invalid_argument(
+        "nothing to measure: give a problem, a file of them, --host-overhead or --changing-shapes");
+  }
+  return suites;
+}
+
+void measure_suites(const Application& application, const BenchArguments& arguments,
+                    std::vector<Suite>& suites) {
+  const preloaded::Override family("family_limit", "0"), process("process_budget_ms", "0");
+  const std::int64_t free_at_first = application.free_memory();
+  std::int64_t tuning_bytes = 0;
+  for (Suite& suite : suites) {
+    for (Row& row : suite.rows) {
+      row = measure_row(application, row.problem, arguments);
+      tuning_bytes += row.tuning_bytes;
+      const std::string outcome = row.error.empty() ? format("{:.3f}x", row.speedup) : row.error;
+      std::fputs(format("[{}/{}] {}: {}\n", &row - suite.rows.data() + 1, suite.rows.size(),
+                        label_of(row.problem), outcome)
+                     .c_str(),
+                 stderr);
+    }
+    suite.tuning_bytes = tuning_bytes;
+    suite.scratch_bytes = preloaded::statistics().device_memory_bytes;
+    suite.held_bytes = free_at_first - application.free_memory();
+  }
+}
+
+void measure(const BenchArguments& arguments, const std::string& folder, Report& report) {
+  std::optional<AutotuneProcess> autotune;
+  if (!arguments.no_peers && !arguments.no_autotune && !report.suites.empty())
+    autotune.emplace(arguments.measure_ms);
+  const Application application(true);
+  report.platform = application.platform();
+  report.simulated = application.is_simulated();
+
+  measure_suites(application, arguments, report.suites);
+  if (arguments.host_overhead)
+    report.overheads = measure_host_overhead(application, folder, arguments.measure_ms);
+  if (arguments.changing_shapes > 0)
+    report.changing_shapes =
+        measure_changing_shapes(application, arguments.changing_shapes, arguments.ascending);
+  // Last, since a second context takes device memory.
+  for (Suite& suite : report.suites) {
+    for (Row& row : suite.rows) row.autotune = autotune ? autotune->speedup(row) : 0;
+  }
+}
+
+bool has_failures(const Report& report) {
+  const auto failed = [](const auto& one) { return !one.error.empty(); };
+  return std::ranges::any_of(report.overheads, failed) ||
+         std::ranges::any_of(report.suites,
+                             [&](const Suite& suite) { return std::ranges::any_of(suite.rows, failed); });
+}
+
+}  // namespace
+
+int run_bench(const BenchArguments& arguments, char** words) {
+  preloaded::ensure(words);
+  Report report{.suites = read_suites(arguments)};
+  const TemporaryFolder folder;
+  if (!arguments.results_are_named) preloaded::set_option("filename", folder.path + "/results.csv");
+
+  std::exception_ptr failure;
+  try {
+    measure(arguments, folder.path, report);
+  } catch (const std::runtime_error&) {
+    if (report.platform.gpu.empty()) throw;
+    failure = std::current_exception();  // What was measured before it is still worth showing.
+    for (Suite& suite : report.suites) {
+      for (Row& row : suite.rows) {
+        if (row.error.empty() && row.speedup == 0) row.error = "not reached";
+      }
+    }
+  }
+  std::fputs(table_of(report).c_str(), stdout);
+  std::fflush(stdout);
+  if (!arguments.json.empty()) replace_file(arguments.json, json_of(report));
+  if (failure) std::rethrow_exception(failure);
+  return has_failures(report) ? 1 : 0;
+}
+
+}  // namespace tunable::bench

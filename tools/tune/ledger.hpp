@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+
+#include "shim/store/archive.hpp"
+#include "tools/tune/crew.hpp"
+#include "tools/tune/tuning_log.hpp"
+
+namespace tunable::offline {
+
+// Decides which problems still need tuning, and keeps what comes of them. Each winner is in the results
+// file before it is reported, which is all that resuming takes.
+class Ledger final : public Employer {
+ public:
+  Ledger(const Settings& settings, const Space& space, const std::vector<Problem>& problems, bool retune,
+         Progress& progress, TuningLog* log)
+      : settings_(settings),
+        space_(space),
+        problems_(problems),
+        retune_(retune),
+        progress_(progress),
+        log_(log) {}
+
+  // Throws std::runtime_error if the results file can't be written, before any GPU time is spent.
+  std::deque<Record> work_for(const Device& device) override;
+  void take(Record record) override;
+
+  // Reads the results back, and throws std::runtime_error if a winner is missing, as on a full disk.
+  void check_files() const;
+
+  bool is_complete() const { return met_a_gpu_ && tuned_ == wanted_; }
+  std::string summary(const std::string& prefix) const;
+
+ private:
+  bool is_settled(const Archive::Found& found, const Signature& signature, const Platform& platform) const;
+  void save(const Device& device, Winner winner);
+
+  const Settings& settings_;
+  const Space& space_;
+  const std::vector<Problem>& problems_;
+  bool retune_;
+  Progress& progress_;
+  TuningLog* log_;
+
+  Archive archive_;
+  std::set<std::string> paths_;
+  std::vector<std::pair<Device, Winner>> saved_;
+  bool met_a_gpu_ = false;
+  std::size_t wanted_ = 0, settled_ = 0, tuned_ = 0, faster_ = 0, failed_ = 0;
+};
+
+}  // namespace tunable::offline

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "tools/gpu/child.hpp"
+#include "tools/tune/record.hpp"
+
+// What a crew and its workers say to each other.
+//   To a worker:    seed PLAN ..., crashed PLAN ..., tune OP PARAMS
+//   From a worker:  gpu ..., once; then for each problem running PLAN ..., candidate ..., and
+//                   winner ROW or failed WHY. Its last word may be error WHY.
+namespace tunable::offline {
+
+Message message_of(const GpuDescription& gpu);
+GpuDescription gpu_of(const Message& message);
+
+Message message_of(const Candidate& candidate);
+Candidate candidate_of(const Message& message);
+
+Plan plan_of(const std::string& text);
+
+}  // namespace tunable::offline

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "shim/model/settings.hpp"
+
+namespace tunable::offline {
+
+struct TuneArguments {
+  std::vector<std::string> inputs, parameters;
+  std::vector<int> devices;  // Empty: all.
+  std::string log;
+  std::int64_t timeout_s = 120;
+  bool retune = false, alone = false, quiet = false;
+  Settings settings;
+  bool budget_is_set = false;
+};
+
+// `tunable tune`. Returns the exit status, or throws with the cause.
+int run_tune(TuneArguments arguments);
+
+}  // namespace tunable::offline
