@@ -1,0 +1,78 @@
+"""Controls tunableshim, which makes the cuBLAS matrix products of an unmodified program faster.
+
+Start the program with `tunable run -- python ...`. Without that the control functions raise
+NotPreloadedError; `tune_gemm`, `tune_gemm_in_file`, `library_path` and `is_interposed` work either way.
+"""
+
+from ._control import (
+    disable,
+    enable,
+    get_filename,
+    get_max_tuning_duration,
+    get_max_tuning_iterations,
+    get_max_tuning_samples,
+    get_results,
+    get_stats,
+    get_validators,
+    is_enabled,
+    is_verbose,
+    read_file,
+    record_untuned_disable,
+    record_untuned_enable,
+    record_untuned_is_enabled,
+    set_filename,
+    set_max_tuning_duration,
+    set_max_tuning_iterations,
+    set_max_tuning_samples,
+    set_verbose,
+    tuning_disable,
+    tuning_enable,
+    tuning_is_enabled,
+    write_file,
+)
+from ._errors import NotPreloadedError, OptionError, TunableError
+from ._library import is_interposed, last_error
+from ._offline import tune_gemm, tune_gemm_in_file
+from ._options import get_option, get_option_source, options, set_option
+from ._paths import library_path
+from ._version import __version__
+
+__all__ = [
+    "NotPreloadedError",
+    "OptionError",
+    "TunableError",
+    "__version__",
+    "disable",
+    "enable",
+    "get_filename",
+    "get_max_tuning_duration",
+    "get_max_tuning_iterations",
+    "get_max_tuning_samples",
+    "get_option",
+    "get_option_source",
+    "get_results",
+    "get_stats",
+    "get_validators",
+    "is_enabled",
+    "is_interposed",
+    "is_verbose",
+    "last_error",
+    "library_path",
+    "options",
+    "read_file",
+    "record_untuned_disable",
+    "record_untuned_enable",
+    "record_untuned_is_enabled",
+    "set_filename",
+    "set_max_tuning_duration",
+    "set_max_tuning_iterations",
+    "set_max_tuning_samples",
+    "set_option",
+    "set_verbose",
+    "tune_gemm",
+    "tune_gemm_in_file",
+    "tuning_disable",
+    "tuning_enable",
+    "tuning_is_enabled",
+    "write_file",
+]

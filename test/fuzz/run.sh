@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Fuzzes the parsers with libFuzzer under ASan and UBSan. Needs clang and its runtime (libclang-rt-dev).
+#
+#   test/fuzz/run.sh [TARGET...]      of results, options and importers; all by default
+#   RUNS=5000000 SEED=0 test/fuzz/run.sh results      a long run, with a random seed
+#
+# A failing input is saved in build-fuzz/; give it to build-fuzz/test/bin/fuzz_TARGET to see it fail again.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+targets=("$@")
+((${#targets[@]} > 0)) || targets=(results options importers)
+build="build-fuzz"
+
+cmake -S . -B $build -GNinja -DCMAKE_BUILD_TYPE=None -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+  -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)" -DCMAKE_CXX_FLAGS=-D_GLIBCXX_ASSERTIONS \
+  -DTUNABLE_SANITIZE=address,undefined,fuzzer-no-link >/dev/null
+cmake --build $build --target "${targets[@]/#/fuzz_}"
+
+for target in "${targets[@]}"; do
+  corpus=$build/corpus/$target
+  rm -rf "$corpus"
+  mkdir -p "$corpus"
+  case $target in
+    options) split -l 1 test/fuzz/options.seed "$corpus/" ;;
+    results)
+      cat test/data/results/* | split -l 2 - "$corpus/"
+      head -n 6 test/data/results/format-1.csv | tr ',.' ';,' | iconv -t UTF-16 >"$corpus/spreadsheet"
+      ;;
+    importers) find test/data tools/bench/suites -type f -size -16k ! -name '*.md' -exec cp {} "$corpus" \; ;;
+  esac
+  echo "fuzzing $target"
+  "$build/test/bin/fuzz_$target" -seed="${SEED:-1}" -runs="${RUNS:-20000}" -max_len=4096 -timeout=60 \
+    -verbosity=0 -artifact_prefix=$build/ "$corpus"
+done

@@ -1,0 +1,41 @@
+#include <set>
+
+#include "test/catch.hpp"
+#include "test/unit/store/samples.hpp"
+
+using namespace tunable;
+using namespace tunable::testing;
+
+TEST_CASE("released results files load whole, and hold every kind of plan") {
+  std::set<PlanKind> kinds;
+  for (const auto& entry : std::filesystem::directory_iterator(SOURCE_DIR "/test/data/results")) {
+    INFO(entry.path().string());
+    const ResultsFile file = read_results(entry.path());
+    const Parsed<Platform> platform = platform_of(file.validators);
+    REQUIRE(platform.error.empty());
+    CHECK(file.skipped_lines == 0);
+    CHECK(results_text(*platform.value, file.winners) == read_text(entry.path()));
+    for (const Winner& winner : file.winners) kinds.insert(winner.plan.kind);
+  }
+  CHECK(kinds.size() == 4);
+}
+
+// Reading and writing would still agree with each other if a default changed in both.
+TEST_CASE("what format 1 leaves out keeps its meaning") {
+  const ResultsFile file = read_results(SOURCE_DIR "/test/data/results/format-1.csv");
+  REQUIRE(file.winners.size() == 10);
+  CHECK(file.winners[0].signature == winner_for(8).signature);
+  CHECK(file.winners[0].breadth == Breadth{Search::guided, true, 128 * mib, 512 * mib, Breadth::unhurried});
+  CHECK(file.winners[0].fallback == Plan::of({66, 10, 35, 4, 1, 1}));
+
+  const Signature& plain = file.winners[0].signature;
+  CHECK((plain.in_place && plain.beta == BetaClass::zero && plain.reductions == 7 && plain.d.alignment == 16));
+  CHECK(file.winners[2].signature.side_alignment[Side::bias] == 16);
+  CHECK(file.winners[3].fallback.is_default());
+  CHECK(file.winners[4].signature.b.stride == 77 * 197);
+  CHECK(file.winners[4].signature.c.stride == 197 * 197);
+
+  const Signature& integer = file.winners[8].signature;
+  CHECK((integer.c.type == DataType::i32 && integer.scale_type == DataType::i32 && integer.c.order == Order::row));
+  CHECK(file.winners[9].signature.scale_type == DataType::c64);
+}
