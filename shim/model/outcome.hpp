@@ -40,6 +40,7 @@ inline constexpr std::string_view outcome_names[] = {"tuned", "default_won", "un
   ROW(grouped, passed_through, "a grouped batch") \
   ROW(legacy_api, passed_through, "the legacy API, without a handle") \
   ROW(named_algorithm, passed_through, "the call names an algorithm that is to be respected") \
+  ROW(unknown_library, passed_through, "the call goes to a library other than cuBLAS 12 or 13") \
   ROW(no_context, passed_through, "the thread has no CUDA context, or the driver is older than 12.0") \
   ROW(too_many_signatures, passed_through, "the table of signatures or handles is full") \
   ROW(no_scratch, fell_back, "the plan's scratch memory couldn't be had") \

@@ -151,6 +151,11 @@ struct SignatureHash {
   std::size_t operator()(const Signature& signature) const { return hash(signature); }
 };
 
+// Whether plans may have more workspace than the caller gave.
+constexpr bool may_lend_workspace(const Signature& signature) {
+  return !signature.starved && !signature.bitwise;
+}
+
 // The largest alignment class that a side pointer is told apart by: one float needs no more than 4.
 constexpr std::uint8_t side_alignment_cap(const Signature& signature, int side) {
   const bool is_array = side <= Side::aux || signature.scale_mode[side] != ScaleMode::scalar;

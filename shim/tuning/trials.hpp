@@ -13,11 +13,16 @@
 
 namespace tunable {
 
-// Ends a tuning attempt without a winner. The reason tells whether a later one may do better.
+// Ends a tuning attempt without a winner.
 class TuningAbandoned : public std::runtime_error {
  public:
-  TuningAbandoned(Reason why, const std::string& detail) : std::runtime_error(detail), reason(why) {}
+  TuningAbandoned(Reason why, const std::string& detail)
+      : std::runtime_error(detail),
+        reason(why),
+        may_pass(why != Reason::unverifiable && why != Reason::invalid_arguments) {}
   Reason reason;
+  bool may_pass;  // The cause lies in the moment rather than in the signature, so a later attempt may do
+                  // better.
 };
 
 // The application's own call, as far as it can be known.

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shim/model/geometry.hpp"
+#include "shim/model/recipe.hpp"
+
+namespace tunable {
+
+struct Range {
+  std::int64_t start = 0, size = 0;
+
+  bool operator==(const Range&) const = default;
+};
+
+// A part of D, in a range of batches. All of k goes into it.
+struct Block {
+  Range m, n, batch;
+};
+
+// A block as a product of its own, on the caller's memory.
+struct BlockProduct {
+  Signature signature;
+  ProductStep places;
+};
+
+// Where beta is zero, C is left out: the product is in place.
+BlockProduct product_in_place(const Signature& whole, const Block& block);
+
+Place& place_of(ProductStep& step, Matrix matrix);
+
+// The elements by which a dimension must grow to keep every operand that has it aligned.
+std::int64_t granule(const Signature& signature);
+
+}  // namespace tunable

@@ -1,0 +1,150 @@
+#include "shim/tuning/field.hpp"
+
+#include <algorithm>
+
+#include "shim/model/log.hpp"
+#include "shim/model/plan_text.hpp"
+
+namespace tunable {
+namespace {
+
+constexpr double launch_us = 2.4;  // The least that a launch costs the host.
+constexpr double first_batch_us = 150;
+constexpr int most_runs = 32;
+
+int splits_of(const std::optional<Algorithm>& algorithm) {
+  return algorithm && algorithm->divides_k() ? algorithm->splitk : 1;
+}
+
+}  // namespace
+
+Field::Field(Trials& trials, const Settings& settings, const TuningRequest& request)
+    : trials_(trials),
+      settings_(settings),
+      request_(request),
+      rules_(settings, trials.signature(), trials.platform()),
+      rival_(trials.rival()) {
+  if (request.budget_ms > 0) deadline_ = request.started + std::chrono::milliseconds(request.budget_ms);
+  time_default();
+}
+
+void Field::time_default() {
+  Entrant& own = entrants_.emplace_back();
+  own.candidate.needs.launches = splits_of(rival_.algorithm) > 1 ? 2 : 1;
+
+  // The application's first call would load the same kernels, so their loading isn't charged to tuning.
+  const Clock::time_point before = Clock::now();
+  const std::optional<double> first = trials_.time(own.candidate.plan, 1);
+  const Clock::duration first_took = Clock::now() - before;
+  const std::optional<double> second = first ? trials_.time(own.candidate.plan, 1) : std::nullopt;
+  if (!second)
+    throw TuningAbandoned(Reason::invalid_arguments, "the library refuses the application's own call");
+  const Clock::duration second_took = Clock::now() - before - first_took;
+  if (deadline_ && first_took > second_took) *deadline_ += first_took - second_took;
+
+  own.time_us = *second;
+  const int runs = runs_for(own.time_us, first_batch_us);
+  if (runs > 1) own.time_us = sample(own, runs).value_or(own.time_us);
+  if (own.candidate.times_us.empty()) own.candidate.times_us.push_back(own.time_us);
+  leading_us_ = own.time_us;
+}
+
+std::optional<Needs> Field::admit(const Plan& plan) {
+  if (plan.is_default() || (request_.allows && !request_.allows(plan))) return std::nullopt;
+  const Signature& signature = trials_.signature();
+  if (signature.bitwise && splits_of(plan.algorithm) != splits_of(rival_.algorithm)) return std::nullopt;
+  const std::optional<Needs> needs = trials_.inspect(plan);
+  if (!needs || !rules_.allows(plan, *needs)) return std::nullopt;
+  const bool fits_the_caller = needs->memory() <= rival_.workspace;
+  const bool fits_scratch = needs->memory() <= settings_.scratch_limit &&
+                            (may_lend_workspace(signature) || needs->workspace <= rival_.workspace);
+  return fits_the_caller || fits_scratch ? needs : std::nullopt;
+}
+
+Entrant* Field::enter(const Plan& plan) {
+  if (const auto known = by_plan_.find(plan); known != by_plan_.end()) {
+    return known->second->is_running() ? known->second : nullptr;
+  }
+  const std::optional<Needs> needs = admit(plan);
+  if (!needs) return nullptr;
+  Entrant& entrant = entrants_.emplace_back();
+  by_plan_[plan] = &entrant;
+  entrant.candidate.plan = plan;
+  entrant.candidate.needs = *needs;
+  entrant.charge_us = launch_us * std::max(0, needs->launches - own_call().candidate.needs.launches);
+
+  if (request_.before_run) request_.before_run(plan);
+  std::optional<double> time = trials_.time(plan, 1);
+  // The first run may have loaded a kernel, so it stands only where another can't be afforded.
+  if (time && *time < microseconds_left()) {
+    time = sample(entrant, runs_for(std::max(leading_us_, *time / most_runs / 32), first_batch_us));
+  } else if (time) {
+    entrant.candidate.times_us.push_back(*time);
+  }
+  if (!time) {
+    entrant.candidate.failure = Candidate::Failure::did_not_run;
+    return nullptr;
+  }
+  entrant.time_us = *time;
+  leading_us_ = std::min(leading_us_, *time);
+  if (log::is_open(log::Channel::info))
+    log::write(log::Channel::info, "{:10.2f} us  {}", *time, to_text(plan));
+  return &entrant;
+}
+
+std::optional<double> Field::sample(Entrant& entrant, int runs) {
+  if (request_.before_run) request_.before_run(entrant.candidate.plan);
+  const std::optional<double> time = trials_.time(entrant.candidate.plan, runs);
+  if (!time) {
+    entrant.candidate.failure = Candidate::Failure::did_not_run;
+    return std::nullopt;
+  }
+  entrant.candidate.times_us.push_back(*time);
+  entrant.spent_us += *time * runs;
+  return time;
+}
+
+bool Field::is_within_limits(const Entrant& entrant) const {
+  const auto samples = static_cast<std::int64_t>(entrant.candidate.times_us.size());
+  return (settings_.max_tuning_samples == 0 || samples < settings_.max_tuning_samples) &&
+         (settings_.max_tuning_duration_ms == 0 ||
+          entrant.spent_us < 1000 * static_cast<double>(settings_.max_tuning_duration_ms));
+}
+
+void Field::verify(Entrant& entrant) {
+  Candidate& candidate = entrant.candidate;
+  if (request_.before_run) request_.before_run(candidate.plan);
+  candidate.fault = trials_.fault_of(candidate.plan);
+  if (candidate.fault.empty()) return;
+  candidate.failure = Candidate::Failure::wrong_result;
+  log::write(log::Channel::error, "rejected {}: {}", to_text(candidate.plan), candidate.fault);
+}
+
+int Field::runs_for(double time_us, double batch_us) const {
+  if (settings_.max_tuning_duration_ms > 0) {
+    batch_us = std::min(batch_us, 1000 * static_cast<double>(settings_.max_tuning_duration_ms));
+  }
+  return static_cast<int>(std::clamp(batch_us / std::max(time_us, 1.0) + 0.5, 1.0, double{most_runs}));
+}
+
+std::vector<Entrant*> Field::standings() {
+  std::vector<Entrant*> running;
+  for (Entrant& entrant : entrants_) {
+    if (entrant.is_running() && !entrant.candidate.plan.is_default()) running.push_back(&entrant);
+  }
+  std::stable_sort(running.begin(), running.end(), [](auto* x, auto* y) { return x->score() < y->score(); });
+  return running;
+}
+
+double Field::microseconds_left() const {
+  return deadline_ ? std::chrono::duration<double, std::micro>(*deadline_ - Clock::now()).count() : 1e15;
+}
+
+std::vector<Candidate> Field::candidates() const {
+  std::vector<Candidate> all;
+  all.reserve(entrants_.size());
+  for (const Entrant& entrant : entrants_) all.push_back(entrant.candidate);
+  return all;
+}
+
+}  // namespace tunable

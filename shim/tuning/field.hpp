@@ -1,0 +1,84 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "shim/tuning/rules.hpp"
+#include "shim/tuning/tuner.hpp"
+
+namespace tunable {
+
+using Clock = std::chrono::steady_clock;
+
+// A plan that has been timed.
+struct Entrant {
+  Candidate candidate;
+  double time_us = 0;    // The present estimate.
+  double charge_us = 0;  // For the host's time on launches that Default doesn't make.
+  double spent_us = 0;   // GPU time of its samples.
+
+  bool is_running() const { return candidate.failure == Candidate::Failure::none; }
+  double score() const { return time_us + charge_us; }
+};
+
+// The plans timed so far for one signature, and the limits on timing more.
+class Field {
+ public:
+  // Times Default. Throws TuningAbandoned if that fails.
+  Field(Trials& trials, const Settings& settings, const TuningRequest& request);
+
+  Trials& trials() { return trials_; }
+  const Settings& settings() const { return settings_; }
+  const Rules& rules() const { return rules_; }
+  const Rival& rival() const { return rival_; }
+  Entrant& own_call() { return entrants_.front(); }
+
+  // Nothing unless the plan can run and is allowed.
+  std::optional<Needs> admit(const Plan& plan);
+
+  // Gives a new plan its first timing. Null if it isn't admitted or doesn't run.
+  Entrant* enter(const Plan& plan);
+
+  // Microseconds for one run, from a batch of `runs`.
+  std::optional<double> sample(Entrant& entrant, int runs);
+  bool is_within_limits(const Entrant& entrant) const;
+  void verify(Entrant& entrant);
+
+  // The runs of `time_us` each that make a batch of about `batch_us`, within the limit for a candidate.
+  int runs_for(double time_us, double batch_us) const;
+
+  // The plans still in the running, best first, without Default.
+  std::vector<Entrant*> standings();
+
+  bool needs_scratch(const Entrant& entrant) const {
+    return entrant.candidate.needs.memory() > rival_.workspace;
+  }
+
+  // What is left of the shape's budget; huge if it has none.
+  double microseconds_left() const;
+
+  // Notes that the budget cut something short.
+  void hurry() { hurried_ = true; }
+  bool was_hurried() const { return hurried_; }
+
+  std::vector<Candidate> candidates() const;
+
+ private:
+  void time_default();
+
+  Trials& trials_;
+  const Settings& settings_;
+  const TuningRequest& request_;
+  const Rules rules_;
+  const Rival rival_;
+  std::optional<Clock::time_point> deadline_;
+  std::deque<Entrant> entrants_;
+  std::map<Plan, Entrant*> by_plan_;
+  double leading_us_ = 0;
+  bool hurried_ = false;
+};
+
+}  // namespace tunable

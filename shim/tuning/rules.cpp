@@ -1,0 +1,101 @@
+#include "shim/tuning/rules.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "shim/model/block_shapes.hpp"
+#include "shim/model/format.hpp"
+
+namespace tunable {
+namespace {
+
+// Stored times are rounded; a winner that just made the margin must still make it when loaded.
+constexpr double rounding_slack = 0.002;
+
+std::uint32_t restriction_of(const Settings& settings) {
+  if (settings.deny.empty() && settings.solution_selection_method != 2 &&
+      settings.streamk_dynamic_grid != 0 && settings.streamk_fixed_grid == 0 &&
+      settings.streamk_max_cus == 0) {
+    return 0;
+  }
+  const std::string text =
+      format("{}|{}|{}|{}|{}", settings.deny.text(), settings.solution_selection_method,
+             settings.streamk_dynamic_grid, settings.streamk_fixed_grid, settings.streamk_max_cus);
+  std::uint32_t digest = 2166136261;  // FNV-1a: files keep it, so it must never change.
+  for (const char letter : text) digest = (digest ^ static_cast<unsigned char>(letter)) * 16777619;
+  return digest | 1;
+}
+
+}  // namespace
+
+Rules::Rules(const Settings& settings, const Signature& signature, const Platform& platform)
+    : settings_(settings),
+      signature_(signature),
+      multiprocessors_(signature.sm_target > 0 ? std::min(signature.sm_target, platform.multiprocessors)
+                                               : platform.multiprocessors),
+      restriction_(restriction_of(settings)) {}
+
+bool Rules::allows(const Algorithm& algorithm) const {
+  if (settings_.deny.denies(algorithm)) return false;
+  if (!algorithm.divides_k())
+    return algorithm.reduction == 0 || algorithm.reduction == reduction_in_compute_type;
+  // A bitwise signature admits the application's own split and no other; the tuner sees to that.
+  if (signature_.starved && !signature_.bitwise) return false;
+  return algorithm.reduction == reduction_in_compute_type &&
+         (signature_.reductions & reduction_in_compute_type) != 0;
+}
+
+bool Rules::allows_as_main(const Algorithm& algorithm, const Signature& product) const {
+  if (fixes_splits() && (algorithm.splitk == 0 ? 1 : algorithm.splitk) != fixed_split(algorithm, product)) {
+    return false;
+  }
+  return allows(algorithm);
+}
+
+bool Rules::allows(const Plan& plan, const Needs& needs) const {
+  return (!plan.is_composite() || may_restage()) && needs.workspace <= settings_.max_workspace;
+}
+
+std::int32_t Rules::fixed_split(const Algorithm& algorithm, const Signature& product) const {
+  const BlockShape tile = tile_shape(algorithm.tile);
+  if (tile.m == 0) return 1;
+  const double blocks = static_cast<double>(divide_up(product.m, tile.m) * divide_up(product.n, tile.n)) *
+                        static_cast<double>(product.batch);
+  const std::int64_t grid =
+      settings_.streamk_fixed_grid > 0 ? settings_.streamk_fixed_grid : multiprocessors_;
+  const auto most = static_cast<double>(std::min<std::int64_t>(product.k, INT16_MAX));
+  return static_cast<std::int32_t>(std::clamp(static_cast<double>(grid) / blocks, 1.0, most));
+}
+
+bool Rules::overrules_default() const {
+  return wants_divided_k() ||
+         (settings_.streamk_max_cus > 0 && signature_.sm_target == settings_.streamk_max_cus);
+}
+
+Breadth Rules::breadth() const {
+  return {settings_.search, settings_.restage, settings_.max_workspace, settings_.scratch_limit,
+          Breadth::unhurried};
+}
+
+bool Rules::accepts(const Winner& winner) const {
+  if (winner.restriction == restriction_) return true;
+  if (winner.plan.is_default()) return !overrules_default();
+  return !wants_divided_k() || (winner.plan.algorithm && winner.plan.algorithm->divides_k());
+}
+
+bool Rules::gains_enough(const Winner& winner) const {
+  // Without a time for Default, the row was written by hand or Default gave wrong results.
+  return overrules_default() || winner.default_ms <= 0 ||
+         winner.default_ms >= winner.time_ms * (1 + settings_.min_gain - rounding_slack);
+}
+
+bool Rules::could_improve(const Winner& winner) const {
+  const Breadth today = breadth();
+  const Breadth& then = winner.breadth;
+  const std::int64_t budget = settings_.shape_budget_ms == 0 ? Breadth::unhurried : settings_.shape_budget_ms;
+  return then.search < today.search || (today.restaging && !then.restaging) ||
+         then.max_workspace < today.max_workspace || then.scratch_limit < today.scratch_limit ||
+         then.budget_ms < budget || (winner.restriction != 0 && winner.restriction != restriction_);
+}
+
+}  // namespace tunable
