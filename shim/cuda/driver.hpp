@@ -20,6 +20,7 @@ namespace tunable {
   ROW(cuDeviceGetPCIBusId, 4010)                \
   ROW(cuDevicePrimaryCtxRetain, 7000)           \
   ROW(cuCtxSetCurrent, 4000)                    \
+  ROW(cuCtxGetCurrent, 4000)                    \
   ROW(cuCtxGetId, 12000)                        \
   ROW(cuCtxGetDevice, 2000)                     \
   ROW(cuMemGetInfo, 3020)                       \
@@ -62,7 +63,6 @@ struct Driver {
 #undef ROW
   // Null before CUDA 12.4.
   CUresult (*cuCtxGetDevResource)(CUcontext, void*, int) = nullptr;
-  PFN_cuCtxGetCurrent_v4000 cuCtxGetCurrent = nullptr;
 
   // Throws CudaError unless `result` is success.
   void check(CUresult result, const char* doing) const;

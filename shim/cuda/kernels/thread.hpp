@@ -25,12 +25,21 @@ struct Thread {
   TUNABLE_ANYWHERE std::int64_t count() const { return std::int64_t{blocks} * block_size; }
 };
 
+#ifdef __CUDA_ARCH__
+// Only the copy kernel's wide accesses gain from being known as global. Saying so of the probes' many
+// types sends CUDA 13.0's optimiser into an endless loop.
+template <typename Value>
+__device__ __forceinline__ Value* at_address(std::uint64_t address) {
+  if constexpr (sizeof(Value) == 16) return static_cast<Value*>(__cvta_global_to_generic(address));
+  return reinterpret_cast<Value*>(address);
+}
+#endif
+
 // Device memory, at an address aligned for `Value`.
 template <typename Value>
 TUNABLE_ANYWHERE Value read(std::uint64_t address) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(reinterpret_cast<const void*>(address)));
-  return *reinterpret_cast<const Value*>(address);
+  return *at_address<Value>(address);
 #else
   Value value;
   std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
@@ -41,8 +50,7 @@ TUNABLE_ANYWHERE Value read(std::uint64_t address) {
 template <typename Value>
 TUNABLE_ANYWHERE void write(std::uint64_t address, Value value) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(reinterpret_cast<const void*>(address)));
-  *reinterpret_cast<Value*>(address) = value;
+  *at_address<Value>(address) = value;
 #else
   std::memcpy(reinterpret_cast<void*>(address), &value, sizeof value);
 #endif

@@ -1,0 +1,118 @@
+#include "shim/cuda/gpu.hpp"
+
+#include <atomic>
+#include <memory>
+
+#include "shim/cuda/resources.hpp"
+
+namespace tunable {
+namespace {
+
+std::atomic<Gpu*> newest{nullptr};
+
+int attribute(const Driver& driver, CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  driver.check(driver.cuDeviceGetAttribute(&value, which, device), "asking about the GPU");
+  return value;
+}
+
+// The device's count reflects MIG and MPS, but not a green context's share.
+int usable_multiprocessors(const Driver& driver, CUcontext context, CUdevice device) {
+  const int count = attribute(driver, device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  // CUdevResource, which the headers before 12.4 lack, with room for it to grow.
+  struct {
+    char header[96];
+    int multiprocessors;
+    char rest[412];
+  } resource{};
+  constexpr int multiprocessor_resource = 1;
+  const bool has_share =
+      driver.cuCtxGetDevResource != nullptr &&
+      driver.cuCtxGetDevResource(context, &resource, multiprocessor_resource) == CUDA_SUCCESS;
+  return has_share && resource.multiprocessors > 0 ? std::min(count, resource.multiprocessors) : count;
+}
+
+}  // namespace
+
+Gpu::Gpu(const Driver& driver, CUcontext context, std::uint64_t id, CUdevice ordinal)
+    : driver_(driver),
+      context_(context),
+      id_(id),
+      l2_bytes_(attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
+      scratch_(driver, ordinal) {
+  char name[256] = {};
+  driver.check(driver.cuDeviceGetName(name, sizeof name - 1, ordinal), "asking for the GPU's name");
+  device_.ordinal = ordinal;
+  device_.platform.gpu = name;
+  device_.platform.capability =
+      10 * attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+      attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  device_.platform.multiprocessors = usable_multiprocessors(driver, context, ordinal);
+}
+
+Gpu* Gpu::current() {
+  const Driver* driver = loaded_driver();
+  // A context's address is reused once it is destroyed; its id never is.
+  unsigned long long id = 0;
+  if (driver == nullptr || driver->cuCtxGetId(nullptr, &id) != CUDA_SUCCESS) return nullptr;
+  return find_or_add(*driver, id);
+}
+
+Gpu* Gpu::find_or_add(const Driver& driver, std::uint64_t id) {
+  std::unique_ptr<Gpu> made;
+  Gpu* head = newest.load(std::memory_order_acquire);
+  do {
+    for (Gpu* gpu = head; gpu != nullptr; gpu = gpu->next_) {
+      if (gpu->id_ == id) return gpu;
+    }
+    if (!made) {
+      CUcontext context = nullptr;
+      CUdevice ordinal = 0;
+      driver.check(driver.cuCtxGetCurrent(&context), "asking for the context");
+      driver.check(driver.cuCtxGetDevice(&ordinal), "asking for the device");
+      made.reset(new Gpu(driver, context, id, ordinal));
+    }
+    made->next_ = head;
+  } while (!newest.compare_exchange_weak(head, made.get()));
+
+  Gpu* added = made.release();
+  // Pool memory outlives its context. An older context at the same address is gone, as after a device reset.
+  for (Gpu* older = added->next_; older != nullptr; older = older->next_) {
+    if (older->context_ == added->context_) added->scratch_.free_remains_of(older->scratch_);
+  }
+  return added;
+}
+
+Device Gpu::device(const Lt& lt) const {
+  Device device = device_;
+  device.platform.cublas_lt = lt.version;
+  return device;
+}
+
+const Module& Gpu::module() {
+  return *module_.get([this] {
+    const RelaxedCapture relaxed(driver_);
+    return std::make_unique<Module>(driver_);
+  });
+}
+
+CUstream Gpu::trial_stream() {
+  if (trial_stream_ == nullptr) trial_stream_ = make_stream(driver_);
+  return trial_stream_;
+}
+
+CUmemoryPool Gpu::trial_pool() {
+  if (trial_pool_ == nullptr) trial_pool_ = make_pool(driver_, device_.ordinal);
+  return trial_pool_;
+}
+
+cublasHandle_t Gpu::trial_handle(const Classic& classic, int major) {
+  cublasHandle_t& handle = trial_handles_[major - supported_majors[0]];
+  if (handle == nullptr && classic.cublasCreate_v2(&handle) != CUBLAS_STATUS_SUCCESS) {
+    handle = nullptr;
+    throw CudaError(CUDA_ERROR_OUT_OF_MEMORY, "cuBLAS couldn't make a handle for the trials");
+  }
+  return handle;
+}
+
+}  // namespace tunable

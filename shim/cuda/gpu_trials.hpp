@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "shim/cuda/operands.hpp"
+#include "shim/cuda/own_call.hpp"
+#include "shim/tuning/trials.hpp"
+
+namespace tunable {
+
+struct TrialSetup {
+  Gpu& gpu;
+  const Lt& lt;
+  cublasLtHandle_t handle;  // Only Lt calls are made on it, which don't change it.
+  const Classic* classic;   // For a classic style.
+  Signature signature;
+  CallStyle style;
+  std::optional<Scalars> scalars;
+};
+
+// Trials on a private stream, in memory that is given back when they end. One thread at a time may hold
+// trials on a GPU. `settings` must outlive them. Throws TuningAbandoned.
+std::unique_ptr<Trials> open_gpu_trials(const TrialSetup& setup, const Settings& settings);
+
+}  // namespace tunable

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "shim/cuda/gpu.hpp"
+#include "shim/cuda/own_call.hpp"
+#include "shim/dispatch/call.hpp"
+
+namespace tunable {
+
+// An application's call, in progress on this thread. Each door adds how its own kind is read and forwarded.
+class LiveCall : public Call {
+ public:
+  Launch run(const PreparedPlan& plan, const Settings& settings) noexcept final;
+  Device device() const final { return gpu_->device(*lt_); }
+  bool is_being_captured() const final;
+  bool may_load_kernels(const Plan& plan) const final { return plan.algorithm || !gpu_->has_module(); }
+  std::unique_ptr<PreparedPlan> prepare(const Plan& plan, const Rules& rules) final;
+  void wait_for_stream() final;
+  std::unique_ptr<Trials> open_trials(const Settings& settings) final;
+  void begin_range(const std::string& name) noexcept final;
+  void end_range() noexcept final;
+
+ protected:
+  ~LiveCall() = default;
+
+  // Finishes a signature whose sizes, layouts, types and `bitwise` are set, from the arguments, the settings
+  // and the thread's context. Returns why the call has to be passed through, if it has.
+  std::optional<Reason> complete(const Settings& settings);
+
+  virtual CallStyle style() const = 0;
+
+  Arguments arguments_;
+  const Lt* lt_ = nullptr;
+  const Classic* classic_ = nullptr;
+  cublasLtHandle_t handle_ = nullptr;
+  const DescriptorSet* descriptors_ =
+      nullptr;  // The application's own, while they say what the signature does.
+
+ private:
+  Gpu* gpu_ = nullptr;
+};
+
+}  // namespace tunable

@@ -1,0 +1,14 @@
+#pragma once
+
+namespace tunable {
+
+using SymbolFinder = void* (*)(void* library, const char* name);
+
+// The C library's dlsym, which the shim's own export of that name hides.
+SymbolFinder real_dlsym();
+
+// A handle on a library that the process has loaded already, in any scope; null if it hasn't. A copy
+// that a packager renamed is recognised by `versioned_symbol`, whose version is still the soname.
+void* loaded_library(const char* soname, const char* versioned_symbol = nullptr);
+
+}  // namespace tunable

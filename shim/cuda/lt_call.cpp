@@ -1,0 +1,45 @@
+#include "shim/cuda/lt_call.hpp"
+
+#include "shim/cuda/lt_catalog.hpp"
+#include "shim/cuda/lt_reader.hpp"
+#include "shim/cuda/preferences.hpp"
+
+namespace tunable {
+
+std::optional<Reason> LtCall::read(int major, const Settings& settings) {
+  if (settings.respect_algo && algorithm_ != nullptr) return Reason::named_algorithm;
+  lt_ = loaded_lt(major);
+  if (lt_ == nullptr) return Reason::unknown_library;
+  const std::int64_t workspace = arguments_.workspace_bytes;
+  if (handle_ == nullptr || workspace < 0 || (workspace > 0 && arguments_.workspace == nullptr)) {
+    return Reason::invalid_arguments;
+  }
+  if (const auto reason = read_descriptors(*lt_, set_, signature, arguments_)) return reason;
+  descriptors_ = &set_;
+  preferences::apply(signature);
+
+  signature.starved = workspace < starved_below;
+  signature.bitwise = settings.wants_same_bits(false);
+  if (signature.bitwise) {
+    const std::optional<Algorithm> named =
+        algorithm_ != nullptr ? describe_algorithm(*lt_, *algorithm_) : std::nullopt;
+    if (algorithm_ != nullptr && !named) return Reason::invalid_arguments;
+    signature.own = named ? own_call_naming(*named, workspace) : OwnCall{workspace, own_call_unnamed};
+  }
+  return complete(settings);
+}
+
+Status LtCall::forward() noexcept {
+  const Arguments& x = arguments_;
+  return real_(handle_, set_.operation, x.alpha, x.a, set_.a, x.b, set_.b, x.beta, x.c, set_.c, x.d, set_.d,
+               algorithm_, x.workspace, x.workspace_bytes, x.stream);
+}
+
+CallStyle LtCall::style() const {
+  CallStyle style;
+  style.workspace = arguments_.workspace_bytes;
+  if (algorithm_ != nullptr) style.algorithm = *algorithm_;
+  return style;
+}
+
+}  // namespace tunable

@@ -1,0 +1,229 @@
+#include "shim/cuda/lt_reader.hpp"
+
+#include <algorithm>
+
+#include "shim/cuda/kernels/view.hpp"
+#include "shim/model/geometry.hpp"
+
+namespace tunable {
+namespace {
+
+template <typename Opaque, typename Id>
+class Reader {
+ public:
+  using Get = cublasStatus_t (*)(Opaque*, Id, void*, std::size_t, std::size_t*);
+  Reader(Get get, Opaque* opaque) : get_(get), opaque_(opaque) {}
+
+  template <typename Value = std::int32_t>
+  Value read(int id) {
+    Value value{};
+    failed_ |= get_(opaque_, static_cast<Id>(id), &value, sizeof value, nullptr) != CUBLAS_STATUS_SUCCESS;
+    return value;
+  }
+
+  // The id of the first that doesn't have its default, or -1.
+  int first_set(const std::vector<ForeignAttribute>& attributes) {
+    for (const ForeignAttribute& attribute : attributes) {
+      decltype(attribute.default_value) value{};
+      failed_ |= get_(opaque_, static_cast<Id>(attribute.id), &value, attribute.bytes, nullptr) != 0;
+      if (value != attribute.default_value) return attribute.id;
+    }
+    return -1;
+  }
+
+  bool failed() const { return failed_; }
+
+ private:
+  Get get_;
+  Opaque* opaque_;
+  bool failed_ = false;
+};
+
+struct Layout {
+  Operand operand;
+  std::int64_t rows, columns, batch;
+};
+
+std::optional<Reason> read_layout(const Lt& lt, cublasLtMatrixLayout_t opaque, Layout& layout) {
+  if (opaque == nullptr) return Reason::invalid_arguments;
+  Reader reader(lt.cublasLtMatrixLayoutGetAttribute, opaque);
+  if (const int foreign = reader.first_set(lt.foreign_in_layouts); foreign == batch_mode_attribute) {
+    return reader.read(batch_mode_attribute) == 1 ? Reason::pointer_array : Reason::grouped;
+  } else if (foreign >= 0) {
+    return Reason::unknown_layout;
+  }
+  if (!narrow(reader.read(CUBLASLT_MATRIX_LAYOUT_TYPE), layout.operand.type)) return Reason::unknown_type;
+  const auto order = reader.read<std::uint32_t>(CUBLASLT_MATRIX_LAYOUT_ORDER);
+  layout.operand.order = static_cast<Order>(order);
+  layout.rows = reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_ROWS);
+  layout.columns = reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_COLS);
+  layout.operand.ld = reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_LD);
+  layout.batch = reader.read(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT);
+  if (layout.batch > 1)
+    layout.operand.stride = reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET);
+  if (reader.failed()) return Reason::invalid_arguments;
+  if (order > CUBLASLT_ORDER_ROW || layout.operand.ld < 0 || layout.operand.stride < 0)
+    return Reason::unknown_layout;
+  return std::nullopt;
+}
+
+std::optional<Reason> read_layouts(const Lt& lt, const DescriptorSet& set, int trans_a, int trans_b,
+                                   Signature& signature) {
+  Layout a{}, b{}, c{}, d{};
+  if (const auto reason = read_layout(lt, set.a, a)) return reason;
+  if (const auto reason = read_layout(lt, set.b, b)) return reason;
+  if (const auto reason = read_layout(lt, set.d, d)) return reason;
+  if (set.c == set.d) {
+    c = d;
+  } else if (const auto reason = read_layout(lt, set.c, c)) {
+    return reason;
+  }
+  if (!narrow(trans_a, a.operand.type, signature.trans_a) ||
+      !narrow(trans_b, b.operand.type, signature.trans_b)) {
+    return Reason::invalid_arguments;
+  }
+  if (signature.trans_a != Transpose::none) std::swap(a.rows, a.columns);
+  if (signature.trans_b != Transpose::none) std::swap(b.rows, b.columns);
+  if (a.rows != d.rows || b.columns != d.columns || a.columns != b.rows || c.rows != d.rows ||
+      c.columns != d.columns) {
+    return Reason::invalid_arguments;
+  }
+  if (a.batch != d.batch || b.batch != d.batch || c.batch != d.batch) return Reason::unknown_layout;
+  signature.m = d.rows;
+  signature.n = d.columns;
+  signature.k = a.columns;
+  signature.batch = d.batch;
+  signature.a = a.operand;
+  signature.b = b.operand;
+  signature.c = c.operand;
+  signature.d = d.operand;
+  return std::nullopt;
+}
+
+using DescriptorReader = Reader<cublasLtMatmulDescOpaque_t, cublasLtMatmulDescAttributes_t>;
+
+// A type that only repeats the library's default is left unset, so that both spellings are one signature.
+bool read_side_type(DescriptorReader& reader, int id, DataType implied, DataType& type) {
+  const std::int32_t value = reader.read(id);
+  return value == -1 || value == static_cast<std::int32_t>(implied) || narrow(value, type);
+}
+
+std::optional<Reason> read_sides(const Lt& lt, DescriptorReader& reader, Signature& signature,
+                                 Arguments& arguments) {
+  const bool bias = uses_bias(signature.epilogue);
+  const bool aux = has(signature.epilogue, EpiloguePart::aux);
+  for (int side = 0; side < Side::count; ++side) {
+    const bool of_aux = side == Side::aux || side == Side::aux_scale || side == Side::aux_amax;
+    if ((side == Side::bias && !bias) || (of_aux && !aux)) continue;
+    const auto [pointer, mode] = side_attributes[side];
+    arguments.side[side] = reader.read<void*>(pointer);
+    const bool may_be_scaled = arguments.side[side] != nullptr || is_fp8(signature.a.type);
+    if (mode != 0 && may_be_scaled && (lt.descriptor_attributes >> mode & 1) != 0) {
+      const auto value = reader.read<std::uint32_t>(mode);
+      if (value > static_cast<std::uint32_t>(ScaleMode::block128x128)) return Reason::unknown_attribute;
+      signature.scale_mode[side] = static_cast<ScaleMode>(value);
+    }
+  }
+  if ((bias && !read_side_type(reader, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, bias_type_of(signature),
+                               signature.bias_type)) ||
+      (aux && !read_side_type(reader, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE, aux_type_of(signature),
+                              signature.aux_type))) {
+    return Reason::unknown_type;
+  }
+  if (aux) signature.aux_ld = reader.read<std::int64_t>(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD);
+  if (signature.batch == 1) return std::nullopt;
+  if (bias) signature.bias_stride = reader.read<std::int64_t>(CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE);
+  if (aux) signature.aux_stride = reader.read<std::int64_t>(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE);
+  if (signature.pointer_mode >= PointerMode::device_vector) {
+    signature.alpha_stride = reader.read<std::int64_t>(CUBLASLT_MATMUL_DESC_ALPHA_VECTOR_BATCH_STRIDE);
+  }
+  return std::nullopt;
+}
+
+bool is_zero(const void* scalar, DataType type) {
+  return magnitude(kernels::load(address_of(scalar), type)) == 0;
+}
+
+}  // namespace
+
+bool narrow(int value, DataType& type) {
+  type = static_cast<DataType>(value);
+  return value == static_cast<int>(type) && bytes_of(type) != 0;
+}
+
+std::optional<Reason> narrow(int value, ComputeType& type) {
+  constexpr int emulated_fp32 = 78, emulated_fp64 = 79;
+  if (value == emulated_fp32 || value == emulated_fp64) return Reason::emulation;
+  type = static_cast<ComputeType>(value);
+  if (value != static_cast<int>(type) || info(type).name.empty()) return Reason::unknown_type;
+  return std::nullopt;
+}
+
+bool narrow(int value, DataType of, Transpose& transpose) {
+  transpose = value == CUBLAS_OP_C && !is_complex(of) ? Transpose::transposed : static_cast<Transpose>(value);
+  return value >= CUBLAS_OP_N && value <= CUBLAS_OP_C;
+}
+
+std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& set, Signature& signature,
+                                       Arguments& arguments) {
+  if (set.operation == nullptr) return Reason::invalid_arguments;
+  DescriptorReader reader(lt.cublasLtMatmulDescGetAttribute, set.operation);
+  if (const int foreign = reader.first_set(lt.foreign_in_descriptors); foreign >= 0) {
+    return foreign == emulation_attribute ? Reason::emulation : Reason::unknown_attribute;
+  }
+  if (const auto reason = narrow(reader.read(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE), signature.compute))
+    return reason;
+  if (!narrow(reader.read(CUBLASLT_MATMUL_DESC_SCALE_TYPE), signature.scale_type))
+    return Reason::unknown_type;
+  const auto pointer_mode = reader.read<std::uint32_t>(CUBLASLT_MATMUL_DESC_POINTER_MODE);
+  const auto epilogue = reader.read<std::uint32_t>(CUBLASLT_MATMUL_DESC_EPILOGUE);
+  if (pointer_mode > CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST ||
+      epilogue > CUBLASLT_EPILOGUE_BGRADB) {
+    return Reason::unknown_attribute;
+  }
+  signature.pointer_mode = static_cast<PointerMode>(pointer_mode);
+  signature.epilogue = static_cast<Epilogue>(epilogue);
+  signature.sm_target = reader.read(CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET);
+  signature.fast_accumulation = reader.read<std::int8_t>(CUBLASLT_MATMUL_DESC_FAST_ACCUM) != 0;
+
+  const int trans_a = reader.read(CUBLASLT_MATMUL_DESC_TRANSA);
+  const int trans_b = reader.read(CUBLASLT_MATMUL_DESC_TRANSB);
+  if (const auto reason = read_layouts(lt, set, trans_a, trans_b, signature)) return reason;
+  if (const auto reason = read_sides(lt, reader, signature, arguments)) return reason;
+  return reader.failed() ? std::optional(Reason::invalid_arguments) : std::nullopt;
+}
+
+std::optional<Reason> read_arguments(const Arguments& arguments, Signature& signature) {
+  if (signature.m == 0 || signature.n == 0 || signature.k == 0 || signature.batch == 0) {
+    return Reason::nothing_to_multiply;
+  }
+  const PointerMode mode = signature.pointer_mode;
+  if (arguments.alpha == nullptr ||
+      (arguments.beta == nullptr && mode != PointerMode::alpha_vector_beta_zero)) {
+    return Reason::invalid_arguments;
+  }
+  // With alpha zero, A and B may be null or hold NaN, and must not be read.
+  if (mode == PointerMode::host && is_zero(arguments.alpha, signature.scale_type))
+    return Reason::nothing_to_multiply;
+  if (arguments.a == nullptr || arguments.b == nullptr || arguments.d == nullptr)
+    return Reason::invalid_arguments;
+
+  if (mode == PointerMode::device || mode == PointerMode::device_vector) {
+    signature.beta = BetaClass::unreadable;
+  } else if (mode != PointerMode::alpha_vector_beta_zero && !is_zero(arguments.beta, signature.scale_type)) {
+    signature.beta = BetaClass::nonzero;
+  }
+  signature.in_place = arguments.c == arguments.d;
+  signature.a.alignment = alignment_class(address_of(arguments.a));
+  signature.b.alignment = alignment_class(address_of(arguments.b));
+  signature.c.alignment = arguments.c != nullptr ? alignment_class(address_of(arguments.c)) : 0;
+  signature.d.alignment = alignment_class(address_of(arguments.d));
+  for (int side = 0; side < Side::count; ++side) {
+    if (arguments.side[side] == nullptr) continue;
+    signature.side_alignment[side] =
+        std::min(alignment_class(address_of(arguments.side[side])), side_alignment_cap(signature, side));
+  }
+  return std::nullopt;
+}
+
+}  // namespace tunable

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "shim/cuda/descriptors.hpp"
+
+// The reduction and implementation masks of an application's preferences, which cublasLtMatmul never gets.
+//
+// A call that directly follows its thread's queries about the same product obeys those. Any other may be
+// using an algorithm that it got long ago, so it obeys every mask that the process has given for the product.
+// Neither function takes a lock or allocates.
+namespace tunable::preferences {
+
+// Notes a query of the heuristic.
+void note(const Lt& lt, const DescriptorSet& descriptors, cublasLtMatmulPreference_t preference);
+
+// Puts the masks into a signature that has been read from descriptors.
+void apply(Signature& signature);
+
+}  // namespace tunable::preferences

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+namespace tunable {
+
+// A value made at first need and kept for good. Making it takes no lock, so a fork can't leave one held;
+// of two threads that race, one drops its copy. A failure is not remembered.
+template <typename Value>
+class Published {
+ public:
+  template <typename Make>
+  const Value* get(Make make) {
+    const Value* value = value_.load(std::memory_order_acquire);
+    if (value != nullptr) [[likely]]
+      return value;
+    std::unique_ptr<Value> made = make();
+    if (made && value_.compare_exchange_strong(value, made.get())) return made.release();
+    return value;
+  }
+
+  bool exists() const { return value_.load(std::memory_order_acquire) != nullptr; }
+
+ private:
+  std::atomic<const Value*> value_{nullptr};
+};
+
+}  // namespace tunable

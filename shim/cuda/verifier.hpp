@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shim/cuda/exact_probe.hpp"
+
+namespace tunable {
+
+// A plan, or Default, as the verifier runs it.
+struct Subject {
+  std::function<bool(const Arguments&)> run;  // False if it didn't run.
+  std::uint64_t memory = 0;                   // Its workspace and staging,
+  std::int64_t memory_bytes = 0;              // after which lie `fence_bytes` that it must not write.
+
+  static constexpr std::int64_t fence_bytes = mib;
+};
+
+// Decides whether a plan's results can be trusted. It overwrites the first two copies of the operands.
+class Verifier {
+ public:
+  // `own` are the scalars of the application's call, where the host can read them.
+  Verifier(Gpu& gpu, CUstream stream, Operands& operands, const std::optional<Scalars>& own);
+
+  // Each returns what is wrong, or nothing.
+  std::string fault_of_default(const Subject& own_call);
+  std::string fault_of(const Subject& plan, const Subject& own_call);
+
+ private:
+  std::string run_exact(const ExactProbe& probe, const Subject& subject, const Subject* reference,
+                        bool fenced);
+  std::string compare_on_random_data(const Subject& plan, const Subject& own_call, bool cancelling);
+  void compare_side_outputs(double absolute);
+  void check_fences(const Subject& subject);
+  bool run(const Subject& subject, int output_copy);
+  bool has_side_outputs() const;
+
+  // A place on the device for one kernel's finding, and what it would mean.
+  std::uint64_t watch_for(std::string fault);
+  std::string first_finding();
+
+  Gpu& gpu_;
+  CUstream stream_;
+  Operands& operands_;
+  const Signature& signature_;
+  const ExactProbe with_own_scalars_, with_other_scalars_;
+  const DeviceMemory notes_;  // The findings, then the probe's dot products.
+  std::vector<std::string> watched_;
+  bool default_is_wrong_ = false;
+};
+
+}  // namespace tunable
