@@ -13,10 +13,6 @@
 #include "shim/model/signature_text.hpp"
 #include "shim/store/open_file.hpp"
 
-namespace tunable::runtime {
-void on_progress(void (*callback)());
-}
-
 namespace tunable::control {
 namespace {
 

@@ -21,3 +21,32 @@ add_layer(tuning tunable_model)
 # The CUDA headers without the libraries, which are found at run time.
 add_library(tunable_cuda_headers INTERFACE)
 target_include_directories(tunable_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+
+add_layer(dispatch tunable_store tunable_tuning)
+add_layer(cuda tunable_dispatch tunable_cuda_headers ${CMAKE_DL_LIBS})
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS cuda/kernels/*.hpp cuda/kernels/*.cu cuda/kernels/*.cmake)
+set(kernel_images ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
+add_custom_command(
+  OUTPUT ${kernel_images}
+  COMMAND ${CMAKE_COMMAND} -DNVCC=${CUDAToolkit_NVCC_EXECUTABLE} -DROOT=${PROJECT_SOURCE_DIR}
+          -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels/kernels.cu
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels/compile.cmake
+  DEPENDS ${kernel_sources} model/data_type.hpp
+  COMMENT "Compiling the kernels")
+target_sources(tunable_cuda PRIVATE cuda/kernels/images.S ${kernel_images})
+set_source_files_properties(cuda/kernels/images.S PROPERTIES
+  OBJECT_DEPENDS "${kernel_images}" COMPILE_OPTIONS "-Wa,-I${CMAKE_CURRENT_BINARY_DIR}")
+
+file(GLOB hook_sources CONFIGURE_DEPENDS hooks/*.cpp hooks/*.S)
+add_library(tunableshim SHARED ${hook_sources})
+target_link_libraries(tunableshim PRIVATE tunable_control tunable_cuda)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/hooks/exports.map)
+set_target_properties(tunableshim PROPERTIES LINK_DEPENDS ${exports})
+# It enters processes with any C++ runtime or none, so it brings its own and hides it. It is never
+# unloaded, since the driver may call back into it.
+target_link_options(tunableshim PRIVATE
+  LINKER:--version-script=${exports},--exclude-libs,ALL,--gc-sections,--as-needed,-Bsymbolic,-z,nodelete)
+if(NOT TUNABLE_SANITIZE)
+  target_link_options(tunableshim PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs)
+endif()

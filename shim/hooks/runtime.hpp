@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+
+#include "shim/dispatch/dispatcher.hpp"
 #include "shim/dispatch/statistics.hpp"
 #include "shim/model/options.hpp"
 #include "shim/store/archive.hpp"
@@ -8,18 +11,38 @@
 // destroyed, since applications run GEMMs from their exit handlers.
 namespace tunable::runtime {
 
-// Whether it exists yet. Makes nothing.
-bool has_started();
+struct State {
+  State();
 
+  Options options;
+  Archive archive;
+  Dispatcher dispatcher;
+};
+
+inline constinit std::atomic<State*> started{nullptr};
+
+// Null only if memory has run out.
+State* start() noexcept;
+inline State* state() noexcept {
+  State* known = started.load(std::memory_order_acquire);
+  return known != nullptr ? known : start();
+}
+
+// Whether it exists yet. Makes nothing.
+inline bool has_started() { return started.load(std::memory_order_acquire) != nullptr; }
+
+// These throw std::bad_alloc where `state` is null.
 Options& options();
 Archive& archive();
+Statistics statistics();
 
 // Call after changing the options or reading a file: the next call of each signature decides afresh.
 void reconsider();
 
-Statistics statistics();
+// Has `callback` told now and then that the statistics have changed. Makes nothing.
+void on_progress(void (*callback)());
 
-// Whether the loader routes cuBLAS calls through this copy of the library.
+// Whether the loader routes cuBLAS calls through this copy of the library. Makes nothing.
 bool is_interposed();
 
 }  // namespace tunable::runtime

@@ -18,7 +18,7 @@ TEST_CASE("a table is read as people type it") {
       GENERATE(as<std::string>(), "K, N, M, Op, Type, Bias\n4096, 8, 1024, tn, BF16, yes",
                "\xef\xbb\xbfsep=;\r\ntype;op;m;n;k;bias;;\r\n;;;\r\nbfloat16;TN;1.024;8,0;4 096;TRUE;;\r\n",
                "type,op,m,n,k,bias\nbf16,TN,1.024E+03,8.00E+00,4096,1\n",
-      "My shapes\n\nName\tdtype\top\tm\tn\tk\tBatch Size\tbias\nx "
+               "My shapes\n\nName\tdtype\top\tm\tn\tk\tBatch Size\tbias\nx "
                "y\ttorch.bfloat16\tTN\t1024.0\t8\t4096\t\t1\n",
                "\"type\",\"op\",\"m\",\"n\",\"k\",\"bias\"\n# "
                "remark\n\"bf16\",\"TN\",\"1,024\",\"8\",\"4096\",\"1\"\n",

@@ -64,8 +64,8 @@ TEST_CASE("run's flags become variables, and an existing preload stays first") {
   Launcher launcher;
   launcher.environment = {{"TUNABLE_MIN_GAIN", "0.5"}, {"TUNABLE_RESTAGE", "0"}};
   const std::string variables =
-      launcher({"run", "--min-gain", "0.1", "--no-tuning", "--enabled", "off", "--filename=",
-                "--require-tuned=warn", "--record-untuned", "--", "env"})
+      launcher({"run", "--min-gain", "0.1", "--no-tuning", "--enabled", "off",
+                "--filename=", "--require-tuned=warn", "--record-untuned", "--", "env"})
           .out;
   for (const char* line : {"MIN_GAIN=0.1\n", "RESTAGE=0\n", "TUNING=0\n", "ENABLED=off\n", "FILENAME=\n",
                            "REQUIRE_TUNED=warn\n", "RECORD_UNTUNED=1\n"}) {

@@ -116,8 +116,8 @@ class Header {
     const std::string_view text = cell(record, column);
     const std::int64_t value = whole_number(text);
     if (value < 1 || value > INT32_MAX) {
-      throw UnusableRow(
-          format("{} is {}, not a whole number from 1 to 2^31 - 1 written in full", heading_of(column), excerpt(text)));
+      throw UnusableRow(format("{} is {}, not a whole number from 1 to 2^31 - 1 written in full",
+                               heading_of(column), excerpt(text)));
     }
     return value;
   }

@@ -29,13 +29,15 @@ TEST_CASE("what format 1 leaves out keeps its meaning") {
   CHECK(file.winners[0].fallback == Plan::of({66, 10, 35, 4, 1, 1}));
 
   const Signature& plain = file.winners[0].signature;
-  CHECK((plain.in_place && plain.beta == BetaClass::zero && plain.reductions == 7 && plain.d.alignment == 16));
+  CHECK(
+      (plain.in_place && plain.beta == BetaClass::zero && plain.reductions == 7 && plain.d.alignment == 16));
   CHECK(file.winners[2].signature.side_alignment[Side::bias] == 16);
   CHECK(file.winners[3].fallback.is_default());
   CHECK(file.winners[4].signature.b.stride == 77 * 197);
   CHECK(file.winners[4].signature.c.stride == 197 * 197);
 
   const Signature& integer = file.winners[8].signature;
-  CHECK((integer.c.type == DataType::i32 && integer.scale_type == DataType::i32 && integer.c.order == Order::row));
+  CHECK((integer.c.type == DataType::i32 && integer.scale_type == DataType::i32 &&
+         integer.c.order == Order::row));
   CHECK(file.winners[9].signature.scale_type == DataType::c64);
 }

@@ -1,0 +1,245 @@
+#include "shim/dispatch/decider.hpp"
+
+#include <algorithm>
+
+#include "shim/dispatch/notices.hpp"
+#include "shim/model/log.hpp"
+#include "shim/model/plan_text.hpp"
+#include "shim/model/recipe.hpp"
+#include "shim/model/signature_text.hpp"
+#include "shim/tuning/compositions.hpp"
+#include "shim/tuning/tuner.hpp"
+
+namespace tunable {
+namespace {
+
+constexpr int most_attempts = 4;
+// Each holds some KiB of descriptors.
+constexpr std::size_t most_neighbours = 8192;
+
+// Calls 1, 2, 8, 64, 512 and so on.
+std::uint64_t next_retry(std::uint64_t ordinal) {
+  return ordinal * (ordinal == 1 ? 2 : ordinal == 2 ? 4 : 8);
+}
+
+bool is_same_choice(const Decision& x, const Decision& y) {
+  return x.reason == y.reason && x.plan == y.plan && x.fallback == y.fallback && x.time_ms == y.time_ms &&
+         x.default_ms == y.default_ms;
+}
+
+}  // namespace
+
+class Decider::Deliberation {
+ public:
+  Deliberation(Decider& decider, Call& call, Entry& entry, std::uint64_t ordinal, const Settings& settings)
+      : decider_(decider),
+        archive_(decider.archive_),
+        call_(call),
+        entry_(entry),
+        ordinal_(ordinal),
+        settings_(settings),
+        rules_(settings, entry.signature, entry.device.platform) {}
+
+  Decision decide() {
+    try {
+      return choose();
+    } catch (const TuningAbandoned& abandoned) {
+      revisit_at_ = next_retry(ordinal_);
+      return {abandoned.reason};
+    }
+  }
+
+  std::uint64_t revisit_at() const { return revisit_at_; }
+
+ private:
+  Decision choose() {
+    look_up();
+    if (is_settled_) return *stored_;
+    if (!settings_.may_tune()) {
+      return {settings_.require_tuned == RequireTuned::fail ? Reason::required : Reason::tuning_off};
+    }
+    const std::optional<Reason> obstacle = tune_if_due();
+    if (stored_) return *stored_;
+    const Reason reason = obstacle.value_or(Reason::plan_refused);
+    const bool lasts = reason == Reason::family_limit || reason == Reason::budget_spent;
+    return (lasts ? from_neighbour() : std::nullopt).value_or(Decision{reason});
+  }
+
+  void look_up() {
+    const Archive::Found found = archive_.find(settings_, entry_.device, entry_.signature);
+    stored_ = found.pinned ? from_winner(*found.pinned) : std::nullopt;
+    is_settled_ = stored_.has_value();
+    for (const Winner& winner : found.winners) {
+      if (stored_ || !rules_.accepts(winner)) continue;
+      stored_ = rules_.gains_enough(winner) ? from_winner(winner) : default_won(winner);
+      is_settled_ = stored_ && !(settings_.may_tune() && rules_.could_improve(winner));
+    }
+  }
+
+  static Decision default_won(const Winner& winner) {
+    const double time_ms = winner.plan.is_default() ? winner.time_ms : winner.default_ms;
+    return {Reason::default_won, {}, {}, time_ms, time_ms};
+  }
+
+  std::optional<Decision> from_winner(const Winner& winner) {
+    if (winner.plan.is_default()) return default_won(winner);
+    Decision decision{Reason::winner, winner.plan,       {},
+                      winner.time_ms, winner.default_ms, prepare(winner.plan)};
+    if (!decision.prepared) {
+      log::write(log::Channel::error, "{} can't run {} here, or the settings forbid it", to_text(winner.plan),
+                 to_text(entry_.signature));
+      return std::nullopt;
+    }
+    if (!winner.fallback.is_default()) decision.prepared_fallback = prepare(winner.fallback);
+    if (decision.prepared_fallback) decision.fallback = winner.fallback;
+    return decision;
+  }
+
+  // Loading a kernel can wait for the caller's stream, which may be waiting for the caller.
+  std::shared_ptr<const PreparedPlan> prepare(const Plan& plan) {
+    if (call_.may_load_kernels(plan) && !has_prepared(plan) && !call_.is_being_captured())
+      call_.wait_for_stream();
+    return call_.prepare(plan, rules_);
+  }
+
+  bool has_prepared(const Plan& plan) const {
+    const std::lock_guard lock(decider_.mutex_);
+    return std::ranges::any_of(entry_.decisions, [&](const Decision& earlier) {
+      return earlier.plan == plan || earlier.fallback == plan;
+    });
+  }
+
+  std::optional<Decision> from_neighbour() {
+    std::optional<Plan> plan;
+    if (const std::lock_guard lock(decider_.mutex_); decider_.neighbours_ < most_neighbours) {
+      plan = decider_.families_on(entry_.device.platform).plan_of_neighbour(entry_.signature);
+    }
+    const std::int64_t room = settings_.scratch_limit / 2;
+    const std::optional<Recipe> recipe = plan ? recipe_for(entry_.signature, *plan) : std::nullopt;
+    if (recipe && recipe->staging > room && plan->kind == PlanKind::restaged) {
+      plan = in_panels(entry_.signature, plan->restaging, room);
+    }
+    if (!plan) return std::nullopt;
+    const Decision decision{Reason::neighbour, *plan, {}, 0, 0, prepare(*plan)};
+    return decision.prepared ? std::optional(decision) : std::nullopt;
+  }
+
+  std::optional<Reason> put_off(Reason reason, std::uint64_t until) {
+    revisit_at_ = until;
+    return reason;
+  }
+
+  // Returns what stood in the way, if anything did.
+  std::optional<Reason> tune_if_due() {
+    if (const std::lock_guard lock(decider_.mutex_); entry_.failed_attempts >= most_attempts) {
+      return entry_.last_failure;
+    }
+    // Another process may have found the winner, or filled the family, since the file was read.
+    archive_.refresh(settings_, entry_.device);
+    if (!stored_) look_up();
+    if (is_settled_) return std::nullopt;
+    if (const std::uint64_t needed = calls_needed(); ordinal_ < needed)
+      return put_off(Reason::family_limit, needed);
+    if (call_.is_being_captured()) return put_off(Reason::capturing, ordinal_ + 1);
+
+    TuningTurns::Turn turn(decider_.turns_, settings_);
+    if (turn.refusal() == Reason::budget_spent) return turn.refusal();
+    if (turn.refusal() == Reason::tuner_busy) return put_off(Reason::tuner_busy, ordinal_ + 1 + ordinal_ / 8);
+    if (turn.refusal()) return put_off(*turn.refusal(), 2 * ordinal_);
+    look_up();  // The last turn may have been this signature's.
+    return is_settled_ ? std::nullopt : attempt(turn);
+  }
+
+  std::uint64_t calls_needed() const {
+    const std::lock_guard lock(decider_.mutex_);
+    return decider_.families_on(entry_.device.platform)
+        .calls_needed(entry_.signature, settings_.family_limit);
+  }
+
+  std::optional<Reason> attempt(TuningTurns::Turn& turn) {
+    turn.count_attempt();
+    if (const std::lock_guard lock(decider_.mutex_); settings_.family_limit > 0) {
+      decider_.families_on(entry_.device.platform).add_attempt(entry_.signature, entry_.calls);
+    }
+    Winner winner;
+    try {
+      winner = measure(turn);
+    } catch (const TuningAbandoned& abandoned) {
+      log::write(log::Channel::error, "tuning {} was given up: {}", to_text(entry_.signature),
+                 abandoned.what());
+      if (abandoned.may_pass) turn.fail(abandoned.reason);
+      const std::lock_guard lock(decider_.mutex_);
+      entry_.last_failure = abandoned.reason;
+      entry_.failed_attempts = abandoned.may_pass ? entry_.failed_attempts + 1 : most_attempts;
+      return put_off(abandoned.reason,
+                     entry_.failed_attempts < most_attempts ? next_retry(ordinal_) : Entry::never);
+    }
+    archive_.add(settings_, entry_.device, winner);
+    turn.succeed();
+    notices::tuned(winner);
+    stored_ = from_winner(winner);
+    return std::nullopt;
+  }
+
+  Winner measure(const TuningTurns::Turn& turn) {
+    const ProfilerRange range(call_, settings_, [&] { return "tuning " + to_text(entry_.signature); });
+    call_.wait_for_stream();
+    const std::unique_ptr<Trials> trials = call_.open_trials(settings_);
+    notices::tuning_starts(entry_.signature, archive_.results_path(settings_, entry_.device));
+    TuningRequest request{turn.started(), turn.budget_ms()};
+    if (stored_ && stored_->prepared) request.seeds.push_back(stored_->plan);
+    return tune(*trials, settings_, request).winner;
+  }
+
+  Decider& decider_;
+  Archive& archive_;
+  Call& call_;
+  Entry& entry_;
+  const std::uint64_t ordinal_;
+  const Settings& settings_;
+  const Rules rules_;
+  std::optional<Decision> stored_;
+  bool is_settled_ = false;  // There is a stored winner, and no call to tune it again.
+  std::uint64_t revisit_at_ = Entry::never;
+};
+
+const Decision& Decider::decide(Call& call, Entry& entry, std::uint64_t ordinal, const Settings& settings,
+                                std::uint64_t epoch) {
+  if (const std::lock_guard lock(mutex_); entry.epoch != epoch) entry.failed_attempts = 0;
+  Deliberation deliberation(*this, call, entry, ordinal, settings);
+  Decision decision = deliberation.decide();
+
+  const Decision* before = entry.decision.load(std::memory_order_acquire);
+  const bool is_news = before == nullptr || before->reason != decision.reason || entry.epoch != epoch;
+  const bool is_untuned = info(decision.reason).outcome == Outcome::untuned;
+  if (is_news && is_untuned) notices::left_untuned(entry.signature, decision.reason, settings);
+  if (is_news && settings.record_untuned && (is_untuned || decision.reason == Reason::neighbour)) {
+    archive_.record_untuned(settings, entry.device, entry.signature);
+  }
+
+  const std::lock_guard lock(mutex_);
+  auto kept = std::ranges::find_if(entry.decisions, [&](const Decision& earlier) {
+    // A plan that leaves its algorithm to the library chooses it anew under each set of rules.
+    return is_same_choice(earlier, decision) &&
+           (!decision.prepared || earlier.prepared->is_like(*decision.prepared));
+  });
+  if (kept == entry.decisions.end()) {
+    if (decision.reason == Reason::neighbour) ++neighbours_;
+    kept = entry.decisions.insert_after(entry.decisions.before_begin(), std::move(decision));
+  }
+  if (epoch >= entry.epoch) {
+    entry.decision.store(&*kept, std::memory_order_release);
+    entry.revisit_at = deliberation.revisit_at();
+    entry.epoch.store(epoch, std::memory_order_release);
+  }
+  return *kept;
+}
+
+Families& Decider::families_on(const Platform& platform) {
+  Kin& kin = kin_[platform];
+  kin.winners_seen = archive_.visit_since(platform, kin.winners_seen,
+                                          [&](const Winner& winner) { kin.families.add_winner(winner); });
+  return kin.families;
+}
+
+}  // namespace tunable

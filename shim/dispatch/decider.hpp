@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "shim/dispatch/decision_table.hpp"
+#include "shim/dispatch/families.hpp"
+#include "shim/dispatch/tuning_turns.hpp"
+#include "shim/store/archive.hpp"
+
+namespace tunable {
+
+// The policy for a call that has no valid decision: a stored winner, a new one, a neighbour's, or Default.
+class Decider {
+ public:
+  explicit Decider(Archive& archive) : archive_(archive) {}
+
+  // Decides for call number `ordinal` of the entry, tuning if that is allowed, and leaves the decision in the
+  // entry for the calls to come. `epoch` was read before `settings`.
+  const Decision& decide(Call& call, Entry& entry, std::uint64_t ordinal, const Settings& settings,
+                         std::uint64_t epoch);
+
+  TuningTurns& turns() { return turns_; }
+
+  // Never held while tuning. Taken before the archive's, and held across fork().
+  std::mutex& mutex() { return mutex_; }
+
+ private:
+  class Deliberation;
+
+  struct Kin {
+    Families families;
+    std::size_t winners_seen = 0;
+  };
+
+  // With the archive's winners so far. The mutex is held.
+  Families& families_on(const Platform& platform);
+
+  Archive& archive_;
+  TuningTurns turns_;
+  std::mutex mutex_;
+  std::map<Platform, Kin> kin_;
+  std::size_t neighbours_ = 0;  // Entries that hold a neighbour's plan.
+};
+
+}  // namespace tunable

@@ -1,0 +1,22 @@
+#include "shim/dispatch/decision_table.hpp"
+
+namespace tunable {
+
+DecisionTable::~DecisionTable() {
+  for_each([](Entry& entry) { delete &entry; });
+}
+
+std::pair<Entry*, bool> DecisionTable::add(const Call& call) {
+  if (size() >= most_entries) return {nullptr, false};
+  auto made = std::make_unique<Entry>(call, key_of(call));
+  std::atomic<Entry*>& bucket = buckets_[made->key % buckets_.size()];
+  Entry* head = bucket.load(std::memory_order_acquire);
+  do {
+    if (Entry* known = find_from(head, call, made->key)) return {known, false};
+    made->next = head;
+  } while (!bucket.compare_exchange_weak(head, made.get()));
+  ++size_;
+  return {made.release(), true};
+}
+
+}  // namespace tunable

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <forward_list>
+#include <memory>
+#include <utility>
+
+#include "shim/dispatch/call.hpp"
+#include "shim/model/outcome.hpp"
+
+namespace tunable {
+
+// How the calls of one signature are to run. Never changed once it is published.
+struct Decision {
+  Reason reason{};
+  Plan plan, fallback;
+  double time_ms = 0, default_ms = 0;
+  std::shared_ptr<const PreparedPlan> prepared, prepared_fallback;  // Null for Default.
+};
+
+// One signature at one site.
+struct Entry {
+  static constexpr std::uint64_t never = UINT64_MAX;
+
+  Entry(const Call& call, std::uint64_t key)
+      : key(key), site(call.site), signature(call.signature), device(call.device()) {}
+
+  const std::uint64_t key, site;
+  Entry* next = nullptr;
+
+  // The decision holds while the epoch is the dispatcher's, for calls before number `revisit_at`.
+  std::atomic<std::uint64_t> epoch{0}, revisit_at{0};
+  std::atomic<const Decision*> decision{nullptr};
+  std::atomic<std::uint64_t> calls{0}, tuned_calls{0};
+
+  const Signature signature;
+  const Device device;
+
+  // Guarded by the decider's mutex. Another thread may still be running any of the decisions.
+  std::forward_list<Decision> decisions;
+  int failed_attempts = 0;
+  Reason last_failure{};
+};
+
+// A hash table that only grows, so that neither readers nor writers take a lock.
+class DecisionTable {
+ public:
+  static constexpr std::size_t most_entries = 65536;
+
+  DecisionTable() = default;
+  ~DecisionTable();
+  DecisionTable(const DecisionTable&) = delete;
+  DecisionTable& operator=(const DecisionTable&) = delete;
+
+  Entry* find(const Call& call) const {
+    const std::uint64_t key = key_of(call);
+    return find_from(buckets_[key % buckets_.size()].load(std::memory_order_acquire), call, key);
+  }
+
+  // The entry, whether this thread or another made it, and whether it is new. Null if the table is full.
+  std::pair<Entry*, bool> add(const Call& call);
+
+  std::size_t size() const { return size_.load(std::memory_order_relaxed); }
+
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    for (const std::atomic<Entry*>& bucket : buckets_) {
+      for (Entry* entry = bucket.load(std::memory_order_acquire); entry != nullptr;) {
+        visit(*std::exchange(entry, entry->next));
+      }
+    }
+  }
+
+ private:
+  static std::uint64_t key_of(const Call& call) { return hash(call.signature) + call.site; }
+
+  static Entry* find_from(Entry* entry, const Call& call, std::uint64_t key) {
+    while (entry != nullptr &&
+           (entry->key != key || entry->site != call.site || entry->signature != call.signature)) {
+      entry = entry->next;
+    }
+    return entry;
+  }
+
+  std::array<std::atomic<Entry*>, most_entries / 4> buckets_{};
+  std::atomic<std::size_t> size_{0};
+};
+
+}  // namespace tunable

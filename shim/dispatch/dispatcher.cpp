@@ -1,0 +1,146 @@
+#include "shim/dispatch/dispatcher.hpp"
+
+#include <bit>
+#include <cerrno>
+
+#include "shim/dispatch/notices.hpp"
+#include "shim/model/geometry.hpp"
+#include "shim/model/log.hpp"
+#include "shim/model/plan_text.hpp"
+#include "shim/model/signature_text.hpp"
+
+namespace tunable {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+// Runs `work`, and says whether it ended without an exception. The application's errno is its own.
+template <typename Work>
+bool survives(const Work& work) noexcept {
+  const int saved_errno = errno;
+  bool survived = true;
+  try {
+    work();
+  } catch (const std::exception& error) {
+    if (log::is_open(log::Channel::error)) log::write_line(log::Channel::error, error.what());
+    survived = false;
+  }
+  errno = saved_errno;
+  return survived;
+}
+
+}  // namespace
+
+Status Dispatcher::dispatch(Call& call) noexcept {
+  Entry* entry = table_.find(call);
+  if (entry == nullptr) [[unlikely]]
+    return dispatch_unknown(call);
+  const std::uint64_t ordinal = entry->calls.fetch_add(1, relaxed) + 1;
+  const bool holds = entry->epoch.load(std::memory_order_acquire) == epoch_.load(std::memory_order_acquire) &&
+                     ordinal < entry->revisit_at.load(relaxed);
+  if (!holds) [[unlikely]]
+    return decide_and_run(call, *entry, ordinal);
+  return run(call, *entry, *entry->decision.load(std::memory_order_acquire));
+}
+
+Status Dispatcher::dispatch_unknown(Call& call) noexcept {
+  if (!defect_of(call.signature).empty()) return forward(call, Reason::invalid_arguments);
+  Entry* entry = nullptr;
+  const bool survived = survives([&] {
+    const auto [added, is_new] = table_.add(call);
+    entry = added;
+    if (is_new) notices::first_sight(call.signature);
+  });
+  if (entry == nullptr) return forward(call, survived ? Reason::too_many_signatures : Reason::internal_error);
+  return decide_and_run(call, *entry, ++entry->calls);
+}
+
+Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept {
+  static const Decision failure{Reason::internal_error};
+  const std::uint64_t epoch = epoch_.load(std::memory_order_acquire);
+  const std::uint64_t tuned_before = decider_.turns().successes();
+  const Decision* decision = &failure;
+  if (!survives([&] { decision = &decider_.decide(call, entry, ordinal, options_.current(), epoch); })) {
+    // Whatever failed may have cost a whole budget, so it isn't tried again under the same settings.
+    const std::lock_guard lock(mutex());
+    entry.decision = decision;
+    entry.revisit_at = Entry::never;
+    entry.epoch = epoch;
+  }
+  const Status status = run(call, entry, *decision);
+  const bool is_milestone = ordinal == 1 && std::has_single_bit(table_.size());
+  if (is_milestone || decider_.turns().successes() != tuned_before) survives(on_progress_);
+  return status;
+}
+
+Status Dispatcher::run(Call& call, Entry& entry, const Decision& decision) noexcept {
+  const Settings& settings = options_.current();
+  const bool is_observed = settings.enable_marker || log::is_open(log::Channel::trace);
+  const auto [reason, status] =
+      is_observed ? launch_observed(call, decision, settings) : launch(call, decision, settings);
+  calls_[static_cast<std::size_t>(reason)].fetch_add(1, relaxed);
+  if (info(reason).outcome == Outcome::tuned) entry.tuned_calls.fetch_add(1, relaxed);
+  return status;
+}
+
+Dispatcher::Ran Dispatcher::launch(Call& call, const Decision& decision, const Settings& settings) noexcept {
+  if (decision.reason == Reason::required) return {decision.reason, status_not_supported};
+  if (!decision.prepared) return {decision.reason, call.forward()};
+
+  Launch attempt = call.run(*decision.prepared, settings);
+  if (attempt.result == Launch::queued) return {decision.reason, attempt.status};
+  const Reason reason = attempt.result == Launch::no_scratch ? Reason::no_scratch : Reason::plan_refused;
+  if (decision.prepared_fallback) attempt = call.run(*decision.prepared_fallback, settings);
+  return {reason, attempt.result == Launch::queued ? attempt.status : call.forward()};
+}
+
+Dispatcher::Ran Dispatcher::launch_observed(Call& call, const Decision& decision,
+                                            const Settings& settings) noexcept {
+  std::string name;
+  survives([&] { name = to_text(call.signature) + ": " + to_text(decision.plan); });
+  const ProfilerRange range(call, settings, [&]() -> const std::string& { return name; });
+  const Ran ran = launch(call, decision, settings);
+  survives([&] {
+    log::write(log::Channel::trace, "{} ({}, status {})", name, info(ran.reason).name, ran.status);
+  });
+  return ran;
+}
+
+Status Dispatcher::forward(Call& call, Reason reason) noexcept {
+  count(reason);
+  return call.forward();
+}
+
+void Dispatcher::count(Reason reason) noexcept {
+  const bool is_first = calls_[static_cast<std::size_t>(reason)].fetch_add(1, relaxed) == 0;
+  if (!is_first && !log::is_open(log::Channel::trace)) return;
+  survives([&] {
+    log::write(log::Channel::trace, "passed through ({})", info(reason).name);
+    if (!is_first) return;
+    log::write(log::Channel::hint, "a call was passed through: {}", info(reason).sentence);
+    on_progress_();
+  });
+}
+
+Statistics Dispatcher::statistics() {
+  Statistics statistics;
+  for (std::size_t i = 0; i < reason_count; ++i) statistics.calls[i] = calls_[i].load(relaxed);
+  decider_.turns().report(statistics);
+  table_.for_each([&](const Entry& entry) {
+    const Decision* decision = entry.decision.load(std::memory_order_acquire);
+    if (decision == nullptr || entry.calls == 0) return;
+    statistics.signatures.push_back({entry.signature, entry.device, entry.calls, entry.tuned_calls,
+                                     decision->reason, decision->plan, decision->time_ms,
+                                     decision->default_ms});
+  });
+  return statistics;
+}
+
+void Dispatcher::start_afresh() {
+  for (auto& calls : calls_) calls = 0;
+  table_.for_each([](Entry& entry) { entry.calls = entry.tuned_calls = 0; });
+  decider_.turns().start_afresh();
+  reconsider();
+}
+
+}  // namespace tunable

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "shim/dispatch/decider.hpp"
+#include "shim/model/options.hpp"
+
+namespace tunable {
+
+// Runs each understood call once, as its decision says, and counts what became of it.
+class Dispatcher {
+ public:
+  // `on_progress` is told now and then that the statistics have changed.
+  Dispatcher(const Options& options, Archive& archive, void (*on_progress)())
+      : options_(options), decider_(archive), on_progress_(on_progress) {}
+
+  // With a decision in force this takes no lock and allocates nothing.
+  Status dispatch(Call& call) noexcept;
+
+  // For a call that the door forwards by itself.
+  void count(Reason reason) noexcept;
+
+  // The next call of each signature decides afresh.
+  void reconsider() { ++epoch_; }
+
+  Statistics statistics();
+
+  std::mutex& mutex() { return decider_.mutex(); }
+  // In the child of a fork: the parent's calls aren't its own.
+  void start_afresh();
+
+ private:
+  struct Ran {
+    Reason reason;
+    Status status;
+  };
+
+  Status dispatch_unknown(Call& call) noexcept;
+  Status decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept;
+  Status run(Call& call, Entry& entry, const Decision& decision) noexcept;
+  Status forward(Call& call, Reason reason) noexcept;
+  static Ran launch(Call& call, const Decision& decision, const Settings& settings) noexcept;
+  static Ran launch_observed(Call& call, const Decision& decision, const Settings& settings) noexcept;
+
+  const Options& options_;
+  Decider decider_;
+  void (*const on_progress_)();
+  std::atomic<std::uint64_t> epoch_{1};
+  DecisionTable table_;
+  std::array<std::atomic<std::uint64_t>, reason_count> calls_{};
+};
+
+}  // namespace tunable

@@ -1,0 +1,71 @@
+#include "shim/dispatch/notices.hpp"
+
+#include <atomic>
+
+#include "shim/model/block.hpp"
+#include "shim/model/log.hpp"
+#include "shim/model/plan_text.hpp"
+#include "shim/model/signature_text.hpp"
+
+namespace tunable::notices {
+namespace {
+
+using log::Channel;
+
+// A job that lacks its whole file would otherwise print a line for each of thousands of signatures.
+constexpr int most_missing_winners = 100;
+
+void missing_winner(const Signature& signature) {
+  static std::atomic<int> told{0};
+  if (told > most_missing_winners) return;
+  const std::string problem = ++told > most_missing_winners ? "further signatures" : to_text(signature);
+  log::warn_once("required " + problem,
+                 format("TUNABLE_REQUIRE_TUNED: there is no winner for {}. Record what is missing with "
+                        "TUNABLE_RECORD_UNTUNED=1, and run `tunable tune` on that file.",
+                        problem));
+}
+
+}  // namespace
+
+void first_sight(const Signature& signature) {
+  if (log::is_open(Channel::bench)) log::write(Channel::bench, "tunable bench '{}'", to_text(signature));
+}
+
+void tuning_starts(const Signature& signature, const std::string& results_path) {
+  log::warn_once("tuning",
+                 "tuning new matrix products, which makes their first calls slow; " +
+                     (results_path.empty() ? "winners are not saved" : "winners go to " + results_path));
+  log::write(Channel::info, "measuring {}", to_text(signature));
+}
+
+void tuned(const Winner& winner) {
+  const std::string problem = to_text(winner.signature);
+  log::write(Channel::info, "{}: {} takes {:.2f} us, and Default {:.2f} us", problem, to_text(winner.plan),
+             1000 * winner.time_ms, 1000 * winner.default_ms);
+  if (winner.plan.is_composite()) {
+    log::write(
+        Channel::hint,
+        "{} is misaligned: sizes, leading dimensions and offsets in multiples of {} would be faster still",
+        problem, granule(winner.signature));
+  }
+}
+
+void left_untuned(const Signature& signature, Reason reason, const Settings& settings) {
+  if (log::is_open(Channel::hint))
+    log::write(Channel::hint, "{} is not tuned: {}", to_text(signature), info(reason).sentence);
+  if (settings.require_tuned != RequireTuned::no &&
+      (reason == Reason::required || reason == Reason::tuning_off)) {
+    missing_winner(signature);
+  } else if (reason == Reason::budget_spent) {
+    log::warn_once("budget",
+                   "new matrix products are no longer tuned, because TUNABLE_PROCESS_BUDGET_MS is spent. "
+                   "Raise it, run again to go on, or tune offline with `tunable tune`.");
+  } else if (reason == Reason::capturing) {
+    log::warn_once(
+        "capture",
+        "a matrix product was captured into a CUDA graph before it could be tuned, and that graph "
+        "keeps the untuned call. Run it once before capturing, or tune offline with `tunable tune`.");
+  }
+}
+
+}  // namespace tunable::notices

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "shim/dispatch/statistics.hpp"
+#include "shim/model/settings.hpp"
+
+namespace tunable {
+
+// Who may tune, and for how long: one thread at a time, within the process's budget, and not while attempts
+// keep failing. Nothing here waits.
+class TuningTurns {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  class Turn {
+   public:
+    Turn(TuningTurns& turns, const Settings& settings);
+    ~Turn();
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+    // Why this thread may not tune now, if it may not.
+    const std::optional<Reason>& refusal() const { return refusal_; }
+
+    Clock::time_point started() const { return started_; }
+    std::int64_t budget_ms() const { return budget_ms_; }  // 0: no limit.
+
+    void count_attempt();
+    void succeed();
+    // For a cause that would make the next signature fail too.
+    void fail(Reason reason);
+
+   private:
+    TuningTurns& turns_;
+    const Clock::time_point started_ = Clock::now();
+    std::int64_t budget_ms_ = 0;
+    std::optional<Reason> refusal_;
+    bool is_held_ = false, was_used_ = false;
+  };
+
+  std::uint64_t successes() const { return successes_; }
+  void report(Statistics& statistics) const;
+
+  // In the child of a fork, which has none of the other threads.
+  void start_afresh();
+
+ private:
+  std::atomic<bool> is_taken_{false};
+  std::atomic<std::int64_t> spent_us_{0};
+  std::atomic<std::uint64_t> attempts_{0}, successes_{0};
+
+  // Only the thread whose turn it is touches these.
+  int failures_in_a_row_ = 0;
+  Reason last_failure_{};
+  Clock::time_point paused_until_;
+};
+
+}  // namespace tunable

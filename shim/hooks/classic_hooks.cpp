@@ -1,0 +1,113 @@
+// The classic GEMMs that are tuned.
+#include "shim/cuda/classic_call.hpp"
+#include "shim/hooks/hook.hpp"
+
+namespace tunable::hooks {
+namespace {
+
+// Converts to whatever pointer, integer or enum an entry point takes in its place.
+template <typename Value>
+struct Any {
+  Value value;
+
+  template <typename Wanted>
+  operator Wanted() const {
+    if constexpr (std::is_pointer_v<Value>) {
+      return static_cast<Wanted>(const_cast<void*>(value));
+    } else {
+      return static_cast<Wanted>(value);
+    }
+  }
+};
+template <typename Value>
+Any(Value) -> Any<Value>;
+
+[[gnu::noinline]] cublasStatus_t gemm_hook(const Reached<void>& reached, ClassicCall::Invoke invoke,
+                                           const ClassicGemm& gemm) {
+  return intercept(
+      reached, [&] { return invoke(reached.real, gemm); },
+      [&](Dispatcher& dispatcher, const Settings& settings, Status& status) {
+        return read_and_dispatch(ClassicCall(gemm, reached.real, invoke), reached.major, dispatcher, settings,
+                                 status);
+      });
+}
+
+}  // namespace
+
+// Each way of taking a matrix X has three spellings: as parameters, as a ClassicGemm::Matrix, and as
+// arguments.
+#define PLAIN_PARAMETERS(x, Element, Int) Element *x, Int ld##x
+#define PLAIN_MATRIX(x, type) \
+  { x, type, ld##x }
+#define PLAIN_ARGUMENTS(x) \
+  Any{gemm.x.data}, Any { gemm.x.ld }
+
+#define STRIDED_PARAMETERS(x, Element, Int) Element *x, Int ld##x, long long stride_##x
+#define STRIDED_MATRIX(x, type) \
+  { x, type, ld##x, stride_##x }
+#define STRIDED_ARGUMENTS(x) PLAIN_ARGUMENTS(x), gemm.x.stride
+
+#define TYPED_PARAMETERS(x, Element, Int) Element *x, cudaDataType type_##x, Int ld##x
+#define TYPED_MATRIX(x, type) \
+  { x, type_##x, ld##x }
+#define TYPED_ARGUMENTS(x) \
+  Any{gemm.x.data}, Any{gemm.x.type}, Any { gemm.x.ld }
+
+#define TYPED_STRIDED_PARAMETERS(x, Element, Int) TYPED_PARAMETERS(x, Element, Int), long long stride_##x
+#define TYPED_STRIDED_MATRIX(x, type) \
+  { x, type_##x, ld##x, stride_##x }
+#define TYPED_STRIDED_ARGUMENTS(x) TYPED_ARGUMENTS(x), gemm.x.stride
+
+// And so has each way of ending the list.
+#define SINGLE_PARAMETERS(Int)
+#define SINGLE_FIELDS(usual_compute) 1, usual_compute
+#define SINGLE_ARGUMENTS
+
+#define BATCH_PARAMETERS(Int) , Int batch
+#define BATCH_FIELDS(usual_compute) batch, usual_compute
+#define BATCH_ARGUMENTS \
+  , Any { gemm.batch }
+
+#define EX_PARAMETERS(Int) , cublasComputeType_t compute, cublasGemmAlgo_t algorithm
+#define EX_FIELDS(usual_compute) 1, compute, algorithm
+#define EX_ARGUMENTS \
+  , Any{gemm.compute}, Any { gemm.algorithm }
+
+#define BATCH_EX_PARAMETERS(Int) BATCH_PARAMETERS(Int) EX_PARAMETERS(Int)
+#define BATCH_EX_FIELDS(usual_compute) batch, compute, algorithm
+#define BATCH_EX_ARGUMENTS BATCH_ARGUMENTS EX_ARGUMENTS
+
+#define GEMM(name, Int, WAY, END, Scalar, Element, type, usual_compute)                                     \
+  template <typename Function>                                                                              \
+  static cublasStatus_t invoke_##name(void* real, const ClassicGemm& gemm) {                                \
+    return reinterpret_cast<Function>(real)(gemm.handle, Any{gemm.trans_a}, Any{gemm.trans_b}, Any{gemm.m}, \
+                                            Any{gemm.n}, Any{gemm.k}, Any{gemm.alpha}, WAY##_ARGUMENTS(a),  \
+                                            WAY##_ARGUMENTS(b), Any{gemm.beta},                             \
+                                            WAY##_ARGUMENTS(c) END##_ARGUMENTS);                            \
+  }                                                                                                         \
+  TUNABLE_CHECKED_HOOK(                                                                                     \
+      classic, name,                                                                                        \
+      (cublasHandle_t handle, cublasOperation_t trans_a, cublasOperation_t trans_b, Int m, Int n, Int k,    \
+       const Scalar* alpha, WAY##_PARAMETERS(a, const Element, Int),                                        \
+       WAY##_PARAMETERS(b, const Element, Int), const Scalar* beta,                                         \
+       WAY##_PARAMETERS(c, Element, Int) END##_PARAMETERS(Int)),                                            \
+      gemm_hook({target.function, reached.major, reached.name}, invoke_##name<decltype(reached.real)>,      \
+                {handle, trans_a, trans_b, m, n, k, alpha, WAY##_MATRIX(a, type), WAY##_MATRIX(b, type),    \
+                 beta, WAY##_MATRIX(c, type), END##_FIELDS(usual_compute)}))
+
+#define TWINS(name, ...) GEMM(name, int, __VA_ARGS__) GEMM(name##_64, std::int64_t, __VA_ARGS__)
+
+#define FOR_TYPE(plain_name, letter, Element, type, compute)        \
+  TWINS(plain_name, PLAIN, SINGLE, Element, Element, type, compute) \
+  TWINS(cublas##letter##gemmStridedBatched, STRIDED, BATCH, Element, Element, type, compute)
+
+FOR_TYPE(cublasHgemm, H, __half, CUDA_R_16F, CUBLAS_COMPUTE_16F)
+FOR_TYPE(cublasSgemm_v2, S, float, CUDA_R_32F, CUBLAS_COMPUTE_32F)
+FOR_TYPE(cublasDgemm_v2, D, double, CUDA_R_64F, CUBLAS_COMPUTE_64F)
+FOR_TYPE(cublasCgemm_v2, C, cuComplex, CUDA_C_32F, CUBLAS_COMPUTE_32F)
+FOR_TYPE(cublasZgemm_v2, Z, cuDoubleComplex, CUDA_C_64F, CUBLAS_COMPUTE_64F)
+TWINS(cublasSgemmEx, TYPED, SINGLE, float, void, , CUBLAS_COMPUTE_32F)
+TWINS(cublasGemmEx, TYPED, EX, void, void, , )
+TWINS(cublasGemmStridedBatchedEx, TYPED_STRIDED, BATCH_EX, void, void, , )
+
+}  // namespace tunable::hooks

@@ -1,0 +1,59 @@
+#include "shim/cuda/lt_call.hpp"
+#include "shim/cuda/preferences.hpp"
+#include "shim/hooks/hook.hpp"
+
+namespace tunable::hooks {
+namespace {
+
+[[gnu::noinline]] cublasStatus_t matmul_hook(
+    const Reached<decltype(cublasLtMatmul)>& reached, cublasLtHandle_t handle, cublasLtMatmulDesc_t operation,
+    const void* alpha, const void* a, cublasLtMatrixLayout_t a_layout, const void* b,
+    cublasLtMatrixLayout_t b_layout, const void* beta, const void* c, cublasLtMatrixLayout_t c_layout,
+    void* d, cublasLtMatrixLayout_t d_layout, const cublasLtMatmulAlgo_t* algorithm, void* workspace,
+    size_t bytes, cudaStream_t stream) {
+  const auto forward = [&] {
+    return reached.real(handle, operation, alpha, a, a_layout, b, b_layout, beta, c, c_layout, d, d_layout,
+                        algorithm, workspace, bytes, stream);
+  };
+  return intercept(reached, forward, [&](Dispatcher& dispatcher, const Settings& settings, Status& status) {
+    const Arguments arguments{alpha, beta, a, b, c, d, {}, workspace, static_cast<std::int64_t>(bytes),
+                              stream};
+    return read_and_dispatch(LtCall(reached.real, handle, {operation, a_layout, b_layout, c_layout, d_layout},
+                                    arguments, algorithm),
+                             reached.major, dispatcher, settings, status);
+  });
+}
+
+// Queries are watched even while the shim is off, since applications keep the answers.
+cublasStatus_t watch_query(cublasStatus_t status, int major, const DescriptorSet& descriptors,
+                           cublasLtMatmulPreference_t preference) noexcept {
+  if (is_inside || major == 0 || status != CUBLAS_STATUS_SUCCESS) return status;
+  try {
+    if (const Lt* lt = loaded_lt(major)) preferences::note(*lt, descriptors, preference);
+  } catch (const std::exception&) {
+    // Out of memory: then the calls that follow can't be read either.
+  }
+  return status;
+}
+
+}  // namespace
+
+TUNABLE_CHECKED_HOOK(lt, cublasLtMatmul,
+                     (cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, const void* alpha,
+                      const void* a, cublasLtMatrixLayout_t a_layout, const void* b,
+                      cublasLtMatrixLayout_t b_layout, const void* beta, const void* c,
+                      cublasLtMatrixLayout_t c_layout, void* d, cublasLtMatrixLayout_t d_layout,
+                      const cublasLtMatmulAlgo_t* algorithm, void* workspace, size_t bytes,
+                      cudaStream_t stream),
+                     matmul_hook(reached, handle, operation, alpha, a, a_layout, b, b_layout, beta, c,
+                                 c_layout, d, d_layout, algorithm, workspace, bytes, stream))
+
+TUNABLE_CHECKED_HOOK(
+    lt, cublasLtMatmulAlgoGetHeuristic,
+    (cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t a,
+     cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+     cublasLtMatmulPreference_t preference, int wanted, cublasLtMatmulHeuristicResult_t* results, int* found),
+    watch_query(reached.real(handle, operation, a, b, c, d, preference, wanted, results, found),
+                reached.major, {operation, a, b, c, d}, preference))
+
+}  // namespace tunable::hooks

@@ -1,0 +1,103 @@
+#include "shim/hooks/runtime.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <cerrno>
+#include <new>
+
+#include "shim/cuda/gpu.hpp"
+#include "shim/hooks/lookup.hpp"
+#include "shim/model/log.hpp"
+
+namespace tunable::runtime {
+namespace {
+
+constinit std::atomic<void (*)()> progress_callback{nullptr};
+
+// Unlike a static's guard, this starts again in a child that was forked while another thread was inside it.
+pthread_once_t once = PTHREAD_ONCE_INIT;
+
+// A thread that holds one of these across a fork doesn't exist in the child, which would wait for ever.
+State* locked_for_fork = nullptr;
+
+void before_fork() {
+  State* existing = started;
+  if (existing != nullptr) {
+    existing->options.mutex().lock();
+    existing->dispatcher.mutex().lock();
+    existing->archive.mutex().lock();
+  }
+  log::mutex().lock();
+  locked_for_fork = existing;
+}
+
+void after_fork() {
+  State* existing = locked_for_fork;
+  log::mutex().unlock();
+  if (existing == nullptr) return;
+  existing->archive.mutex().unlock();
+  existing->dispatcher.mutex().unlock();
+  existing->options.mutex().unlock();
+}
+
+void after_fork_in_child() {
+  after_fork();
+  if (State* existing = started) existing->dispatcher.start_afresh();
+}
+
+void make_state() {
+  static bool has_handlers = false;
+  if (!std::exchange(has_handlers, true)) pthread_atfork(before_fork, after_fork, after_fork_in_child);
+  try {
+    if (!has_started()) started = new State;
+  } catch (const std::exception&) {
+    // Calls are then forwarded uncounted.
+  }
+}
+
+State& required_state() {
+  State* existing = state();
+  if (existing == nullptr) throw std::bad_alloc();
+  return *existing;
+}
+
+}  // namespace
+
+State::State()
+    : dispatcher(options, archive, [] {
+        if (const auto callback = progress_callback.load()) callback();
+      }) {}
+
+State* start() noexcept {
+  const int saved_errno = errno;
+  pthread_once(&once, make_state);
+  errno = saved_errno;
+  return started;
+}
+
+Options& options() { return required_state().options; }
+Archive& archive() { return required_state().archive; }
+void reconsider() { required_state().dispatcher.reconsider(); }
+void on_progress(void (*callback)()) { progress_callback = callback; }
+
+Statistics statistics() {
+  Statistics statistics = required_state().dispatcher.statistics();
+  statistics.scratch_bytes = Gpu::scratch_held();
+  return statistics;
+}
+
+bool is_interposed() {
+  // Through the program's handle: RTLD_DEFAULT would also search the scope that this copy was opened in.
+  void* program = dlopen(nullptr, RTLD_LAZY);
+  const auto comes_here = [&](Library library, const char* name) {
+    const char* version = soname(library, std::end(supported_majors)[-1]);
+    return dlvsym(program, name, version) == hooks::own_hook(name, version);
+  };
+  const bool reached =
+      comes_here(Library::classic, "cublasGemmEx") || comes_here(Library::lt, "cublasLtMatmul");
+  dlclose(program);
+  return reached;
+}
+
+}  // namespace tunable::runtime
