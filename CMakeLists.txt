@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(tunableshim VERSION 0.1.0 LANGUAGES C CXX ASM
+file(STRINGS control/python/tunableshim/_version.py version REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(tunableshim VERSION ${version} LANGUAGES C CXX ASM
         DESCRIPTION "Faster cuBLAS matrix products for unmodified CUDA programs")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -35,13 +37,15 @@ add_compile_options(-fno-math-errno -ffunction-sections -fdata-sections
                     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
                     $<$<BOOL:${TUNABLE_WERROR}>:-Werror>)
 if(TUNABLE_SANITIZE)
-  add_compile_options(-fsanitize=${TUNABLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  # cuBLAS's enums take values that the headers of one version lack.
+  add_compile_options(-fsanitize=${TUNABLE_SANITIZE} -fno-sanitize=enum -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${TUNABLE_SANITIZE})
 endif()
 
 add_subdirectory(shim)
 add_subdirectory(control)
 add_subdirectory(tools)
+include(control/install.cmake)
 
 if(TUNABLE_BUILD_TESTS)
   find_package(Catch2 QUIET)

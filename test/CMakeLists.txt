@@ -31,6 +31,7 @@ endfunction()
 foreach(layer model store tuning dispatch cuda)
   add_test_program(unit_${layer} unit/${layer} tunable_${layer})
 endforeach()
+target_compile_definitions(unit_cuda PRIVATE TOOLKIT_CUBLASLT="${CUDA_cublasLt_LIBRARY}")
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})

@@ -21,7 +21,7 @@ class Room {
   Opaque* get() const { return const_cast<Opaque*>(&room_[0]); }
 
  private:
-  Opaque room_[2];
+  Opaque room_[2]{};
 };
 
 // Ids by number, since the headers of an older toolkit lack the later ones.

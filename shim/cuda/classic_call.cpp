@@ -21,7 +21,7 @@ DataType scale_type_for(const Signature& signature) {
 
 std::optional<ComputeType> pedantic(ComputeType type) {
   using enum ComputeType;
-  for (const auto [usual, strict] :
+  for (const auto& [usual, strict] :
        {std::pair{f16, f16_pedantic}, {f32, f32_pedantic}, {f64, f64_pedantic}, {i32, i32_pedantic}}) {
     if (type == usual || type == strict) return strict;
   }

@@ -81,7 +81,7 @@ bool Descriptors::describe(const Operation& operation, const std::array<void*, S
 cublasStatus_t Descriptors::matmul(cublasLtHandle_t handle, const Arguments& arguments,
                                    const cublasLtMatmulAlgo_t* algorithm) const {
   if (!has_sides_) return tunable::matmul(lt_, handle, with(operation_), arguments, algorithm);
-  Operation operation;
+  const Operation operation;
   if (!describe(operation, arguments.side)) return CUBLAS_STATUS_NOT_SUPPORTED;
   return tunable::matmul(lt_, handle, with(operation), arguments, algorithm);
 }

@@ -91,7 +91,7 @@ Any(Value) -> Any<Value>;
        const Scalar* alpha, WAY##_PARAMETERS(a, const Element, Int),                                        \
        WAY##_PARAMETERS(b, const Element, Int), const Scalar* beta,                                         \
        WAY##_PARAMETERS(c, Element, Int) END##_PARAMETERS(Int)),                                            \
-      gemm_hook({target.function, reached.major, reached.name}, invoke_##name<decltype(reached.real)>,      \
+      gemm_hook({target.function, reached.major, #name}, invoke_##name<decltype(reached.real)>,             \
                 {handle, trans_a, trans_b, m, n, k, alpha, WAY##_MATRIX(a, type), WAY##_MATRIX(b, type),    \
                  beta, WAY##_MATRIX(c, type), END##_FIELDS(usual_compute)}))
 

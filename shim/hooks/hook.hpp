@@ -65,15 +65,15 @@ std::optional<Reason> read_and_dispatch(OwnCall&& call, int major, Dispatcher& d
 
 }  // namespace tunable::hooks
 
-#define TUNABLE_HOOK_AS(symbol, version, library, major, Result, name, parameters, ...)          \
-  extern "C" __attribute__((visibility("default"))) Result symbol parameters {                   \
-    static constinit tunable::hooks::Original original{tunable::Library::library, major, #name}; \
-    const tunable::hooks::Target target = original.target(__builtin_return_address(0));          \
-    if (target.function == nullptr) return static_cast<Result>(CUBLAS_STATUS_NOT_INITIALIZED);   \
-    const tunable::hooks::Reached<decltype(symbol)> reached{                                     \
-        reinterpret_cast<decltype(&symbol)>(target.function), target.major, #name};              \
-    return __VA_ARGS__;                                                                          \
-  }                                                                                              \
+#define TUNABLE_HOOK_AS(symbol, version, library, number, Result, name, parameters, ...)          \
+  extern "C" __attribute__((visibility("default"))) Result symbol parameters {                    \
+    static constinit tunable::hooks::Original original{tunable::Library::library, number, #name}; \
+    const tunable::hooks::Target target = original.target(__builtin_return_address(0));           \
+    if (target.function == nullptr) return static_cast<Result>(CUBLAS_STATUS_NOT_INITIALIZED);    \
+    const tunable::hooks::Reached<decltype(symbol)> reached{                                      \
+        reinterpret_cast<decltype(&symbol)>(target.function), target.major, #name};               \
+    return __VA_ARGS__;                                                                           \
+  }                                                                                               \
   __asm__(".symver " #symbol ", " #name "@" version);
 
 #define TUNABLE_SONAME_lt "libcublasLt.so."

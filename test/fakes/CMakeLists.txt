@@ -3,8 +3,7 @@ add_subdirectory(tests)
 
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/fakes)
 set(CMAKE_CXX_VISIBILITY_PRESET default)  # The version scripts choose what is exported.
-# Callers probe attribute ids that the headers' enums lack.
-add_compile_options(-O1 -fno-strict-aliasing -fno-sanitize=enum)
+add_compile_options(-O1 -fno-strict-aliasing)
 set(arithmetic lt/product.cpp lt/epilogue.cpp lt/numbers.cpp driver/kernels.cpp driver/copies.cpp)
 set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize;-fvect-cost-model=dynamic")
 # Sanitizers would make the innermost loops many times slower, and the spans are checked anyway.

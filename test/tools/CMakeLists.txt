@@ -1,7 +1,2 @@
 add_test_program(tools . test_runner tunable_formats nlohmann_json::nlohmann_json)
-add_dependencies(tools tunable)
-foreach(needed tunableshim)
-  if(TARGET ${needed})
-  add_dependencies(tools ${needed})
-  endif()
-endforeach()
+add_dependencies(tools tunable tunable-gpu gemm_host fakes)

@@ -6,6 +6,7 @@ execute_process(COMMAND ${NVCC} -std=c++20 -I${ROOT} -arch=compute_75 -ptx ${SOU
 # lacks, which assembling them under that version's number proves.
 file(READ kernels.ptx text)
 string(REGEX REPLACE "\n\\.version [0-9.]+" "\n.version 8.0" text "${text}")
+string(REGEX REPLACE "\\.pragma \"used_bytes_mask[^\"]*\";" "" text "${text}")  # A later version's hint.
 file(WRITE kernels.ptx "${text}")
 
 # Other GPUs get theirs from the driver's compiler.

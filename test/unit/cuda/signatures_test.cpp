@@ -1,0 +1,140 @@
+// Signatures against the real cuBLASLt, whose descriptors work without a GPU.
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "shim/cuda/kernels/view.hpp"
+#include "shim/cuda/lt_reader.hpp"
+#include "test/catch.hpp"
+#include "test/unit/model/random_values.hpp"
+
+using namespace tunable;
+
+namespace {
+
+// The toolkit's copy, and the one in the folder that TUNABLESHIM_TEST_CUBLAS12 names.
+std::optional<Lt> real_library(bool is_the_second) {
+  const char* folder = std::getenv("TUNABLESHIM_TEST_CUBLAS12");
+  if (is_the_second && folder == nullptr) {
+    std::puts("skipped: TUNABLESHIM_TEST_CUBLAS12 names no folder with a cuBLAS 12");
+    return std::nullopt;
+  }
+  const std::string path = is_the_second ? std::string(folder) + "/libcublasLt.so.12" : TOOLKIT_CUBLASLT;
+  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  INFO(path);
+  REQUIRE(library != nullptr);
+  std::optional<Lt> lt = Lt::from(library, dlsym);
+  REQUIRE(lt.has_value());
+  if (is_the_second) REQUIRE(lt->major == 12);
+  return lt;
+}
+
+// Without what descriptors and pointers don't hold, and what they hold in two spellings.
+Signature as_descriptors_say(Signature signature) {
+  const Signature blank;
+  signature.reductions = blank.reductions;
+  signature.implementations = blank.implementations;
+  signature.starved = signature.bitwise = false;
+  const PointerMode mode = signature.pointer_mode;
+  if (mode == PointerMode::device || mode == PointerMode::device_vector) {
+    signature.beta = BetaClass::unreadable;
+  } else if (mode == PointerMode::alpha_vector_beta_zero || signature.beta == BetaClass::unreadable) {
+    signature.beta = BetaClass::zero;
+  }
+  if (signature.in_place) signature.c.alignment = signature.d.alignment;
+  if (!has(signature.epilogue, EpiloguePart::aux)) {
+    signature.side_alignment[Side::aux_scale] = signature.side_alignment[Side::aux_amax] = 0;
+  }
+  for (int side = 0; side < Side::count; ++side) {
+    if (signature.side_alignment[side] == 0) signature.scale_mode[side] = ScaleMode::scalar;
+  }
+  Signature implied = signature;
+  implied.bias_type = implied.aux_type = DataType::unset;
+  if (signature.bias_type == bias_type_of(implied)) signature.bias_type = DataType::unset;
+  if (signature.aux_type == aux_type_of(implied)) signature.aux_type = DataType::unset;
+  if (!is_complex(signature.b.type) && signature.trans_b == Transpose::conjugated)
+    signature.trans_b = Transpose::transposed;
+  canonicalize(signature);
+  return signature;
+}
+
+std::optional<Reason> read_back(const Lt& lt, const Descriptors& descriptors, Signature& read) {
+  const Signature& made = descriptors.signature();
+  const auto pointer = [](const Operand& operand, int place) {
+    return operand.alignment == 0 ? nullptr : pointer_to(place * mib + operand.alignment % fast_alignment);
+  };
+  alignas(16) kernels::Number alpha, beta;
+  kernels::save(address_of(&alpha), made.scale_type, {1});
+  kernels::save(address_of(&beta), made.scale_type, {made.beta == BetaClass::zero ? 0.0 : 2.0});
+  Arguments arguments{&alpha,
+                      &beta,
+                      pointer(made.a, 1),
+                      pointer(made.b, 2),
+                      pointer(made.c, made.in_place ? 4 : 3),
+                      pointer(made.d, 4)};
+  const std::optional<Reason> reason = read_descriptors(lt, descriptors.for_queries(), read, arguments);
+  return reason ? reason : read_arguments(arguments, read);
+}
+
+void check_round_trips(bool is_the_second) {
+  const std::optional<Lt> lt = real_library(is_the_second);
+  if (!lt) return;
+  testing::RandomValues values(7);
+  int accepted = 0;
+  for (int i = 0; i < 3000; ++i) {
+    const Descriptors descriptors(*lt, as_descriptors_say(values.signature()));
+    if (!descriptors.are_valid()) continue;
+    ++accepted;
+    Signature read;
+    INFO(to_text(descriptors.signature()));
+    REQUIRE(!read_back(*lt, descriptors, read));
+    REQUIRE(to_text(read) == to_text(descriptors.signature()));
+    REQUIRE(read == descriptors.signature());
+  }
+  CHECK(accepted > 1500);
+}
+
+void check_unknown_attributes(bool is_the_second) {
+  const std::optional<Lt> lt = real_library(is_the_second);
+  if (!lt) return;
+  const Signature plain = tight_signature(DataType::bf16, Transpose::transposed, Transpose::none, 64, 32, 48);
+  int set = 0;
+  for (const bool of_layout : {false, true}) {
+    for (const ForeignAttribute& attribute :
+         of_layout ? lt->foreign_in_layouts : lt->foreign_in_descriptors) {
+      const Descriptors descriptors(*lt, plain);
+      const DescriptorSet own = descriptors.for_queries();
+      auto value = attribute.default_value;
+      value[0] ^= 1;
+      const cublasStatus_t status =
+          of_layout ? lt->cublasLtMatrixLayoutSetAttribute(
+                          own.b, static_cast<cublasLtMatrixLayoutAttribute_t>(attribute.id), &value,
+                          attribute.bytes)
+                    : lt->cublasLtMatmulDescSetAttribute(
+                          own.operation, static_cast<cublasLtMatmulDescAttributes_t>(attribute.id), &value,
+                          attribute.bytes);
+      if (status != CUBLAS_STATUS_SUCCESS) continue;
+      ++set;
+      Signature read;
+      INFO("attribute " << attribute.id << (of_layout ? " of a layout" : ""));
+      CHECK(read_back(*lt, descriptors, read).has_value());
+    }
+  }
+  CHECK(set >= 4);
+}
+
+}  // namespace
+
+TEST_CASE("Descriptors of the toolkit's library give back the signature that they were made from") {
+  check_round_trips(false);
+}
+TEST_CASE("Descriptors of cuBLAS 12 give back the signature that they were made from") {
+  check_round_trips(true);
+}
+TEST_CASE("Any attribute of the toolkit's library that a signature lacks passes the call through") {
+  check_unknown_attributes(false);
+}
+TEST_CASE("Any attribute of cuBLAS 12 that a signature lacks passes the call through") {
+  check_unknown_attributes(true);
+}

@@ -1,0 +1,64 @@
+#include "shim/model/recipe.hpp"
+
+#include "shim/model/plan_text.hpp"
+#include "test/catch.hpp"
+#include "test/unit/model/random_values.hpp"
+
+using namespace tunable;
+
+namespace {
+
+// Whether every byte that the steps touch lies inside an operand of `whole` or the staging memory.
+bool stays_inside(const Signature& whole, const Recipe& recipe) {
+  const auto bias_bytes = [](const Signature& of) {
+    return ((of.batch - 1) * of.bias_stride + of.m) * bytes_of(bias_type_of(of));
+  };
+  bool inside = true;
+  const auto touch = [&](Place place, std::int64_t bytes) {
+    const std::int64_t size = place.base == Place::staging ? recipe.staging
+                              : place.base == Place::bias
+                                  ? bias_bytes(whole)
+                                  : storage(whole, static_cast<Matrix>(place.base)).span_bytes();
+    inside = inside && place.offset >= 0 && place.offset + bytes <= size;
+  };
+  for (const auto& step : recipe.steps) {
+    if (const auto* copy = std::get_if<CopyStep>(&step)) {
+      for (const Transfer& each : copy->transfers) {
+        touch(each.from,
+              (each.batches - 1) * each.from_stride + (each.lines - 1) * each.from_pitch + each.width);
+        touch(each.to, (each.batches - 1) * each.to_stride + (each.padded_lines - 1) * each.to_pitch +
+                           each.padded_width);
+        inside = inside && (each.to.base == Place::d || each.to.base == Place::staging);
+      }
+      continue;
+    }
+    const auto& [index, a, b, c, d, bias] = std::get<ProductStep>(step);
+    const Signature& part = recipe.products.at(index).signature;
+    for (const auto& [matrix, place] :
+         {std::pair{Matrix::a, a}, {Matrix::b, b}, {Matrix::c, c}, {Matrix::d, d}}) {
+      touch(place, storage(part, matrix).span_bytes());
+    }
+    if (uses_bias(part.epilogue)) touch(bias, bias_bytes(part));
+  }
+  return inside;
+}
+
+}  // namespace
+
+TEST_CASE("Whatever numbers a plan holds, its recipe stays inside the operands and the staging memory") {
+  testing::RandomValues values(11);
+  int recipes = 0;
+  for (int round = 0; recipes < 300; ++round) {
+    REQUIRE(round < 200000);
+    const Signature signature = values.signature();
+    Plan plan = values.plan();
+    if (values.below(4) == 0) plan.restaging.panel_m = std::int64_t{8} << values.below(40);
+    if (values.below(2) == 0) plan.grain = 1 << values.below(10);
+    const std::optional<Recipe> recipe = recipe_for(signature, plan);
+    if (!recipe) continue;
+    ++recipes;
+    INFO(to_text(signature) << ": " << to_text(plan));
+    REQUIRE(recipe->steps.size() <= Recipe::most_steps);
+    REQUIRE(stays_inside(signature, *recipe));
+  }
+}
