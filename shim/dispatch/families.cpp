@@ -10,6 +10,8 @@ namespace {
 
 // In multiples of FAMILY_LIMIT.
 constexpr std::int64_t most_recurring = 8, most_unrelated = 4;
+// Any model has a few related shapes before one returns, however low the limit.
+constexpr std::int64_t least_patience = 8;
 // Sizes further apart than this ratio say little about each other.
 constexpr double furthest_neighbour = 2.5;
 
@@ -99,7 +101,8 @@ bool Families::first_sight_is_wasted(const Signature& signature, std::int64_t li
     unreturned_.clear();
   const auto related = std::ranges::count_if(
       unreturned_, [&](const Unreturned& each) { return share_a_size(each.signature, signature); });
-  return related >= limit || static_cast<std::int64_t>(unreturned_.size()) / most_unrelated >= limit;
+  const std::int64_t patience = std::max(limit, least_patience);
+  return related >= patience || static_cast<std::int64_t>(unreturned_.size()) / most_unrelated >= patience;
 }
 
 void Families::add_attempt(const Signature& signature, const std::atomic<std::uint64_t>& calls) {

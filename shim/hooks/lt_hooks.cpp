@@ -27,7 +27,7 @@ namespace {
 // Queries are watched even while the shim is off, since applications keep the answers.
 cublasStatus_t watch_query(cublasStatus_t status, int major, const DescriptorSet& descriptors,
                            cublasLtMatmulPreference_t preference) noexcept {
-  if (is_inside || major == 0 || status != CUBLAS_STATUS_SUCCESS) return status;
+  if (is_inside || major == 0) return status;
   try {
     if (const Lt* lt = loaded_lt(major)) preferences::note(*lt, descriptors, preference);
   } catch (const std::exception&) {

@@ -55,7 +55,7 @@ class Frame final : public Catalog, public Judge {
   std::vector<AlgorithmFamily> families() override { return library_->families(); }
 
   bool accepts(const Algorithm& algorithm) override {
-    return field_.rules().allows(algorithm) && library_->accepts(algorithm);
+    return field_.is_looking_for(algorithm) && library_->accepts(algorithm);
   }
 
   std::optional<double> time(const Algorithm& algorithm) override {
@@ -162,6 +162,14 @@ class Explorer {
 
 }  // namespace
 
-void explore(Field& field, double reserve_us) { Explorer(field, reserve_us).run(); }
+void explore(Field& field, double reserve_us) {
+  if (field.rules().wants_divided_k()) {
+    field.look_only_for_divided_k(true);
+    Explorer(field, reserve_us).run();
+    field.look_only_for_divided_k(false);
+    if (std::ranges::any_of(field.standings(), &Entrant::divides_k)) return;
+  }
+  Explorer(field, reserve_us).run();
+}
 
 }  // namespace tunable

@@ -10,7 +10,9 @@ namespace {
 
 constexpr double launch_us = 2.4;  // The least that a launch costs the host.
 constexpr double first_batch_us = 150;
-constexpr int most_runs = 32;
+constexpr int most_runs = 32, samples_to_judge = 60;
+// Power limits and noise move an undisturbed time by far less.
+constexpr double delayed_ratio = 1.35, most_delayed_share = 0.2;
 
 int splits_of(const std::optional<Algorithm>& algorithm) {
   return algorithm && algorithm->divides_k() ? algorithm->splitk : 1;
@@ -138,6 +140,25 @@ std::vector<Entrant*> Field::standings() {
 
 double Field::microseconds_left() const {
   return deadline_ ? std::chrono::duration<double, std::micro>(*deadline_ - Clock::now()).count() : 1e15;
+}
+
+bool Field::is_disturbed() {
+  for (;;) {
+    int samples = 0, delayed = 0;
+    for (const Entrant& entrant : entrants_) {
+      const std::vector<double>& times = entrant.candidate.times_us;
+      if (times.size() < 2) continue;
+      const double bar = delayed_ratio * *std::min_element(times.begin(), times.end());
+      samples += static_cast<int>(times.size());
+      delayed += static_cast<int>(std::ranges::count_if(times, [&](double time) { return time > bar; }));
+    }
+    // A few delays may be chance or the first signs: more samples tell which.
+    Entrant& own = own_call();
+    const int runs = runs_for(own.time_us, first_batch_us);
+    const bool goes_on =
+        delayed > 0 && samples < samples_to_judge && microseconds_left() > runs * own.time_us;
+    if (!goes_on || !sample(own, runs)) return delayed >= 3 && delayed > most_delayed_share * samples;
+  }
 }
 
 std::vector<Candidate> Field::candidates() const {

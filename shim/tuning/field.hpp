@@ -21,6 +21,7 @@ struct Entrant {
   double spent_us = 0;   // GPU time of its samples.
 
   bool is_running() const { return candidate.failure == Candidate::Failure::none; }
+  bool divides_k() const { return candidate.plan.algorithm && candidate.plan.algorithm->divides_k(); }
   double score() const { return time_us + charge_us; }
 };
 
@@ -35,6 +36,12 @@ class Field {
   const Rules& rules() const { return rules_; }
   const Rival& rival() const { return rival_; }
   Entrant& own_call() { return entrants_.front(); }
+
+  // What searches may offer.
+  bool is_looking_for(const Algorithm& algorithm) const {
+    return rules_.allows(algorithm) && (algorithm.divides_k() || !only_divided_k_);
+  }
+  void look_only_for_divided_k(bool only) { only_divided_k_ = only; }
 
   // Nothing unless the plan can run and is allowed.
   std::optional<Needs> admit(const Plan& plan);
@@ -64,6 +71,9 @@ class Field {
   void hurry() { hurried_ = true; }
   bool was_hurried() const { return hurried_; }
 
+  // Whether so many samples were far slower than their plan's best that something else must be using the GPU.
+  bool is_disturbed();
+
   std::vector<Candidate> candidates() const;
 
  private:
@@ -78,7 +88,7 @@ class Field {
   std::deque<Entrant> entrants_;
   std::map<Plan, Entrant*> by_plan_;
   double leading_us_ = 0;
-  bool hurried_ = false;
+  bool hurried_ = false, only_divided_k_ = false;
 };
 
 }  // namespace tunable

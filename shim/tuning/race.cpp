@@ -12,7 +12,6 @@ constexpr std::size_t finalists = 12;
 constexpr int race_rounds = 12;
 constexpr int fewest_pairs = 9, most_pairs = 20;
 constexpr double tie = 1.005;
-constexpr double disturbed_spread = 0.25;
 
 // How far behind the leader a finalist may be before a round.
 double allowed_lag(int round) { return round == 0 ? 1.15 : round < 3 ? 1.06 : round < 6 ? 1.03 : 1.015; }
@@ -79,7 +78,7 @@ std::vector<Entrant*> race(Field& field, std::vector<Entrant*> entrants, double 
   return order;
 }
 
-Duel duel(Field& field, Entrant& challenger) {
+bool duel(Field& field, Entrant& challenger) {
   Entrant& holder = field.own_call();
   const int runs = field.runs_for(challenger.time_us, batch_us);
   const double pair_us = runs * (holder.time_us + challenger.time_us);
@@ -100,16 +99,15 @@ Duel duel(Field& field, Entrant& challenger) {
     if (pair % 2 == 0) own = field.sample(holder, runs);
     other = field.sample(challenger, runs);
     if (pair % 2 == 1) own = field.sample(holder, runs);
-    if (!own || !other) return {};
+    if (!own || !other) return false;
     held.push_back(*own);
     challenged.push_back(*other);
     charged.push_back(*other + challenger.charge_us);
   }
-  if (held.empty()) return {};
+  if (held.empty()) return false;
   holder.time_us = median(held);
   challenger.time_us = median(challenged);
-  return {beats(charged, held, min_gain) && holder.time_us >= challenger.time_us * (1 + min_gain),
-          held.size() >= 5 && std::max(spread(held), spread(challenged)) > disturbed_spread};
+  return beats(charged, held, min_gain) && holder.time_us >= challenger.time_us * (1 + min_gain);
 }
 
 }  // namespace tunable

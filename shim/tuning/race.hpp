@@ -10,13 +10,8 @@ namespace tunable {
 // `entrants`, best first; of two that tie, the one that takes less memory.
 std::vector<Entrant*> race(Field& field, std::vector<Entrant*> entrants, double reserve_us);
 
-struct Duel {
-  bool challenger_wins = false;
-  bool disturbed = false;  // The times scattered as they do only when something else uses the GPU.
-};
-
 // Times a plan against Default on fresh samples, so that the luck which made it the leader doesn't
-// count. Leaves the medians in both entrants.
-Duel duel(Field& field, Entrant& challenger);
+// count. Leaves the medians in both entrants, and returns whether the plan wins.
+bool duel(Field& field, Entrant& challenger);
 
 }  // namespace tunable

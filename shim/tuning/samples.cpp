@@ -14,10 +14,6 @@ double quantile(std::span<const double> samples, double fraction) {
   return sorted[below] + (position - static_cast<double>(below)) * (sorted[above] - sorted[below]);
 }
 
-double spread(std::span<const double> samples) {
-  return (quantile(samples, 0.75) - quantile(samples, 0.25)) / median(samples);
-}
-
 bool beats(std::span<const double> challenger, std::span<const double> holder, double min_gain) {
   // Drift moves both times of a pair alike, so it cancels in their ratio.
   std::vector<double> ratios;

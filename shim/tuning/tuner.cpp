@@ -1,6 +1,8 @@
 #include "shim/tuning/tuner.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "shim/model/log.hpp"
 #include "shim/model/signature_text.hpp"
@@ -10,8 +12,9 @@
 namespace tunable {
 namespace {
 
-// Where a whole family of kernels is wrong, its members fill the first places.
-constexpr int most_verified = 40;
+// Where a whole kind of kernel is wrong, its members fill the first places. After a few, the rest are
+// skipped.
+constexpr int most_verified = 40, most_wrong_of_a_kind = 3;
 // Of the budget, and of a long one no more than the races need.
 constexpr double share_after_search = 0.35;
 constexpr double longest_finish_us = 1e6;
@@ -23,7 +26,11 @@ double verification_us(Field& field, const Entrant& entrant) {
 // The first plan in `order` whose results are right.
 Entrant* first_verified(Field& field, const std::vector<Entrant*>& order, double slowest_us) {
   int verified = 0;
+  std::map<std::array<std::int32_t, 3>, int> wrong_by_kind;
   for (Entrant* entrant : order) {
+    const Algorithm algorithm = entrant->candidate.plan.algorithm.value_or(Algorithm{});
+    int& wrong = wrong_by_kind[{algorithm.id, algorithm.custom, algorithm.splitk}];
+    if (wrong == most_wrong_of_a_kind) continue;
     if (entrant->score() > slowest_us || ++verified > most_verified) break;
     if (field.microseconds_left() < verification_us(field, *entrant)) {
       field.hurry();
@@ -31,6 +38,7 @@ Entrant* first_verified(Field& field, const std::vector<Entrant*>& order, double
     }
     field.verify(*entrant);
     if (entrant->is_running()) return entrant;
+    ++wrong;
   }
   return nullptr;
 }
@@ -38,10 +46,7 @@ Entrant* first_verified(Field& field, const std::vector<Entrant*>& order, double
 std::vector<Entrant*> contenders(Field& field) {
   std::vector<Entrant*> all = field.standings();
   if (!field.rules().wants_divided_k()) return all;
-  std::erase_if(all, [](const Entrant* entrant) {
-    const std::optional<Algorithm>& algorithm = entrant->candidate.plan.algorithm;
-    return !algorithm || !algorithm->divides_k();
-  });
+  std::erase_if(all, [](const Entrant* entrant) { return !entrant->divides_k(); });
   return all;
 }
 
@@ -52,8 +57,7 @@ Plan fallback_for(Field& field, const Entrant& winner, bool replaces_default) {
   std::erase_if(lean, [&](const Entrant* entrant) { return field.needs_scratch(*entrant); });
   const double bar_us = field.own_call().time_us / (1 + field.settings().min_gain);
   Entrant* best = first_verified(field, lean, replaces_default ? 1e300 : bar_us);
-  return best != nullptr && (replaces_default || duel(field, *best).challenger_wins) ? best->candidate.plan
-                                                                                     : Plan{};
+  return best != nullptr && (replaces_default || duel(field, *best)) ? best->candidate.plan : Plan{};
 }
 
 bool default_is_wrong(Field& field) {
@@ -86,11 +90,12 @@ void decide(Field& field, const TuningRequest& request, Winner& winner) {
 
   // Default's time so far is a rough one, so a plan that only matches it still gets its duel.
   Entrant* best = first_verified(field, order, replaces_default ? 1e300 : 1.05 * own.time_us);
+  const bool wins = best != nullptr && duel(field, *best);
+  if (!wrong && field.is_disturbed())
+    throw TuningAbandoned(Reason::disturbed, "the times scatter too widely");
   if (best == nullptr) return;
-  const Duel result = duel(field, *best);
-  if (result.disturbed && !wrong) throw TuningAbandoned(Reason::disturbed, "the times scatter too widely");
   winner.time_ms = winner.default_ms = own.time_us / 1000;
-  if (!best->is_running() || (!result.challenger_wins && !replaces_default)) return;
+  if (!best->is_running() || (!wins && !replaces_default)) return;
 
   winner.plan = best->candidate.plan;
   winner.time_ms = best->time_us / 1000;

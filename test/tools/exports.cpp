@@ -14,9 +14,9 @@ TEST_CASE("the JSON export has the platform and every column") {
   CHECK(json["platform"].dump() ==
         R"({"capability":90,"cublaslt":130100,"gpu":"NVIDIA H100 80GB HBM3","multiprocessors":132})");
   REQUIRE(json["results"].size() == 3);
-  CHECK(json["results"][0]["waves"].dump() == "0.48");
-  CHECK(json["results"][0]["workspace"].dump() == "1024");
-  const Json& restaged = json["results"][1];
+  CHECK(json["results"][1]["waves"].dump() == "0.48");
+  CHECK(json["results"][1]["workspace"].dump() == "1024");
+  const Json& restaged = json["results"][2];
   CHECK(restaged["m"].dump() == "50257");
   CHECK(restaged["speedup"].dump() == "4.0");
   CHECK(restaged["kernel"].get<std::string>().starts_with("Restaged m=peel"));

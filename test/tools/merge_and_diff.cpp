@@ -23,7 +23,7 @@ TEST_CASE("merge gives the same bytes in any order") {
   Words files{"a", "b", "c", "d"};
   do {
     bench.succeeds({"merge", files[0], files[1], files[2], files[3], "-o", "all"});
-    CHECK(bench.read("all") == results({row(16, 1, "0.5"), row(24, 3, "0.1"), row(8, 2, "0.2")}));
+    CHECK(bench.read("all") == results({row(8, 2, "0.2"), row(16, 1, "0.5"), row(24, 3, "0.1")}));
   } while (std::next_permutation(files.begin(), files.end()));
 }
 
@@ -44,14 +44,14 @@ TEST_CASE("merge writes over an input only if it could read all of it") {
   CHECK_CONTAINS(bench.fails({"merge", "a", "later", "-o", "later"}), "later:7: skipped 1 row");
   CHECK(bench.read("later") == later);
   bench.succeeds({"merge", "a", "later", "-o", "a"});
-  CHECK(bench.read("a") == results({row(16, 1, "0.3"), row(8, 1, "0.3")}));
+  CHECK(bench.read("a") == results({row(8, 1, "0.3"), row(16, 1, "0.3")}));
 }
 
 TEST_CASE("the files of writers that couldn't lock are merged in") {
   const Workbench bench;
   bench.write("r.csv", results({row(16, 1, "0.3")}));
   bench.write("r.nvidia-h100-80gb-hbm3-cc90-sm132-lt130100.node-42.csv", results({row(8, 1, "0.3")}));
-  CHECK(bench.succeeds({"merge", "r.csv"}).out == results({row(16, 1, "0.3"), row(8, 1, "0.3")}));
+  CHECK(bench.succeeds({"merge", "r.csv"}).out == results({row(8, 1, "0.3"), row(16, 1, "0.3")}));
 }
 
 TEST_CASE("diff compares the winners that would run") {

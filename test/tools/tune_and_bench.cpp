@@ -113,7 +113,7 @@ TEST_CASE("a candidate that kills the context is left out and logged") {
   CHECK(shop.candidates().back()["failure"] == "crashed");
 }
 
-TEST_CASE("--param narrows the space that the log shows") {
+TEST_CASE("tune --param narrows the space that the log shows") {
   const Shop shop;
   shop.succeeds(
       {"tune", problems[2], "-o", "r.csv", "--log", "log.json", "--param", "splitk=2,3", "--param", "id=66"});
@@ -129,7 +129,7 @@ TEST_CASE("--param narrows the space that the log shows") {
   CHECK_CONTAINS(shop.tunable({"tune", problems[2], "--param", "tiles=1"}).err, "tiles");
 }
 
-TEST_CASE("--retune keeps the better winner and moves a file to another library") {
+TEST_CASE("tune --retune keeps the better winner and moves a file to another library") {
   Shop shop;
   shop.succeeds({"tune", problems[0], "-o", "r.csv"});
   const auto wide = shop.winners("r.csv");

@@ -71,10 +71,10 @@ std::string sample_results() {
   const std::string algorithm =
       "id=66 tile=10 stages=35 cluster=4 custom=1 splitk=1 reduction=0 swizzle=0 inner=0";
   return results({
+      "Gemm_fp64_NN,m=1000 n=1000 k=1000,Default,0.0405,0.0405,0,0,,restage=0,heuristic",
       "Gemm_bf16_TN,m=4096 n=8 k=4096,Algorithm " + algorithm + ",0.0125,0.015,1024,0.48,same,,brute_force",
       "Gemm_bf16_TN,m=50257 n=1024 k=768,Restaged m=peel n=keep k=keep panel_n=512 " + algorithm +
           ",0.2,0.8,0,12.5,Algorithm " + algorithm + ",scratch=64MiB budget_ms=2000 restriction=0xabc,guided",
-      "Gemm_fp64_NN,m=1000 n=1000 k=1000,Default,0.0405,0.0405,0,0,,restage=0,heuristic",
   });
 }
 

@@ -146,7 +146,7 @@ std::string Host::file_with(const std::string& problem, const std::string& plan)
   api("tuning_enable " + std::to_string(was_tuning));
   std::string file = ask("api get_validators")["value"].text();
   if (!file.ends_with("\n")) file += "\n";
-  return file + signature + "," + plan + "\n";
+  return file + signature + "," + plan + ",0\n";
 }
 
 void Host::force(const std::string& problem, const std::string& plan) {

@@ -50,7 +50,11 @@ TEST_CASE("Whatever numbers a plan holds, its recipe stays inside the operands a
   int recipes = 0;
   for (int round = 0; recipes < 300; ++round) {
     REQUIRE(round < 200000);
-    const Signature signature = values.signature();
+    Signature signature = values.signature();
+    // Few random signatures can be composed as they are.
+    for (const Matrix matrix : all_matrices) operand(signature, matrix).type = signature.a.type;
+    std::fill(signature.side_alignment.begin() + Side::aux, signature.side_alignment.end(), 0);
+    if (!defect_of(signature).empty()) continue;
     Plan plan = values.plan();
     if (values.below(4) == 0) plan.restaging.panel_m = std::int64_t{8} << values.below(40);
     if (values.below(2) == 0) plan.grain = 1 << values.below(10);
