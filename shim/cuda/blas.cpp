@@ -47,8 +47,10 @@ void* loaded_handle(Library library, int major) {
                         library == Library::lt ? "cublasLtGetVersion" : "cublasCreate_v2");
 }
 
-const Lt* loaded_lt(int major) { return loaded_table<Lt>(Library::lt, major); }
+[[gnu::hot]] const Lt* loaded_lt(int major) { return loaded_table<Lt>(Library::lt, major); }
 
-const Classic* loaded_classic(int major) { return loaded_table<Classic>(Library::classic, major); }
+[[gnu::hot]] const Classic* loaded_classic(int major) {
+  return loaded_table<Classic>(Library::classic, major);
+}
 
 }  // namespace tunable

@@ -44,7 +44,7 @@ bool aux_is_a_mask(const Signature& signature) { return aux_type_of(signature) =
 
 BufferShape side_shape(const Signature& signature, int side) {
   const Epilogue epilogue = signature.epilogue;
-  BufferShape shape{{}, signature.side_alignment[side] % fast_alignment, side >= Side::amax_d};
+  BufferShape shape{{}, side_misalignment(signature, side), side >= Side::amax_d};
   if (side == Side::bias) {
     const std::int64_t size = has(epilogue, EpiloguePart::bgrad_b) ? signature.n : signature.m;
     shape.view = vector_of(bias_type_of(signature), size, signature.batch, signature.bias_stride);

@@ -14,7 +14,7 @@ bool is_only_a_hint(int algorithm) {
 }
 
 DataType scale_type_for(const Signature& signature) {
-  const DataType real = info(signature.compute).accumulator;
+  const DataType real = accumulator_of(signature.compute);
   if (!is_complex(signature.d.type)) return real;
   return real == DataType::f64 ? DataType::c64 : DataType::c32;
 }
@@ -30,7 +30,7 @@ std::optional<ComputeType> pedantic(ComputeType type) {
 
 }  // namespace
 
-std::optional<Reason> ClassicCall::read(int major, const Settings& settings) {
+[[gnu::hot, gnu::flatten]] std::optional<Reason> ClassicCall::read(int major, const Settings& settings) {
   lt_ = loaded_lt(major);
   classic_ = loaded_classic(major);
   if (lt_ == nullptr || classic_ == nullptr) return Reason::unknown_library;

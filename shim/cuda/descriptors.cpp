@@ -37,7 +37,7 @@ Descriptors::Descriptors(const Lt& lt, const Signature& signature) : lt_(lt), si
   std::array<void*, Side::count> placeholders{};
   for (int side = 0; side < Side::count; ++side) {
     const std::uint8_t alignment = signature.side_alignment[side];
-    if (alignment != 0) placeholders[side] = pointer_to(mib + alignment % fast_alignment);
+    if (alignment != 0) placeholders[side] = pointer_to(mib + side_misalignment(signature, side));
     has_sides_ = has_sides_ || alignment != 0;
   }
   valid_ = describe(operation_, placeholders);

@@ -39,7 +39,7 @@ void Driver::check(CUresult result, const char* doing) const {
   throw CudaError(result, format("{} while {}", name != nullptr ? name : "an unknown CUDA error", doing));
 }
 
-const Driver* loaded_driver() {
+[[gnu::hot]] const Driver* loaded_driver() {
   static constinit Published<Driver> driver;
   return driver.get(find_driver);
 }

@@ -75,8 +75,8 @@ bool Executable::add_product(cublasLtHandle_t handle, const Recipe::Product& pro
   return false;
 }
 
-Launch Executable::run(cublasLtHandle_t handle, const Arguments& arguments,
-                       const DescriptorSet* callers) const {
+[[gnu::hot]] Launch Executable::run(cublasLtHandle_t handle, const Arguments& arguments,
+                                    const DescriptorSet* callers) const {
   if (!recipe_.steps.empty()) return run_recipe(handle, arguments);
   const auto& [descriptors, algorithm] = products_.front();
   const Arguments call = with_workspace(arguments, address_of(arguments.workspace), algorithm.workspace);

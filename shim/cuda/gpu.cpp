@@ -50,12 +50,13 @@ Gpu::Gpu(const Driver& driver, CUcontext context, std::uint64_t id, CUdevice ord
   device_.platform.multiprocessors = usable_multiprocessors(driver, context, ordinal);
 }
 
-Gpu* Gpu::current() {
+[[gnu::hot]] Gpu* Gpu::current() {
   const Driver* driver = loaded_driver();
   // A context's address is reused once it is destroyed; its id never is.
   unsigned long long id = 0;
   if (driver == nullptr || driver->cuCtxGetId(nullptr, &id) != CUDA_SUCCESS) return nullptr;
-  return find_or_add(*driver, id);
+  Gpu* latest = newest.load(std::memory_order_acquire);
+  return latest != nullptr && latest->id_ == id ? latest : find_or_add(*driver, id);
 }
 
 Gpu* Gpu::find_or_add(const Driver& driver, std::uint64_t id) {

@@ -65,7 +65,7 @@ void forget(const void* handle) {
   if (Slot* slot = find(handle)) slot->handle = vacated;
 }
 
-std::optional<Workspace> of(const void* handle) {
+[[gnu::hot]] std::optional<Workspace> of(const void* handle) {
   if (const Slot* slot = find(handle))
     return Workspace{slot->address.load(relaxed), slot->bytes.load(relaxed)};
   return has_overflowed.load(relaxed) ? std::nullopt : std::optional(Workspace{});

@@ -37,7 +37,7 @@ const LibraryVariables& library_variables() {
 
 }  // namespace
 
-std::optional<Reason> LiveCall::complete(const Settings& settings) {
+[[gnu::hot]] std::optional<Reason> LiveCall::complete(const Settings& settings) {
   if (const auto reason = read_arguments(arguments_, signature)) return reason;
 
   const LibraryVariables& variables = library_variables();
@@ -63,7 +63,7 @@ std::optional<Reason> LiveCall::complete(const Settings& settings) {
   return std::nullopt;
 }
 
-Launch LiveCall::run(const PreparedPlan& plan, const Settings& settings) noexcept {
+[[gnu::hot]] Launch LiveCall::run(const PreparedPlan& plan, const Settings& settings) noexcept {
   const auto& executable = static_cast<const Executable&>(plan);
   const Needs& needs = executable.needs();
   Arguments arguments = arguments_;

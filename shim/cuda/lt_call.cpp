@@ -6,7 +6,7 @@
 
 namespace tunable {
 
-std::optional<Reason> LtCall::read(int major, const Settings& settings) {
+[[gnu::hot]] std::optional<Reason> LtCall::read(int major, const Settings& settings) {
   if (settings.respect_algo && algorithm_ != nullptr) return Reason::named_algorithm;
   lt_ = loaded_lt(major);
   if (lt_ == nullptr) return Reason::unknown_library;
@@ -29,7 +29,7 @@ std::optional<Reason> LtCall::read(int major, const Settings& settings) {
   return complete(settings);
 }
 
-Status LtCall::forward() noexcept {
+[[gnu::hot]] Status LtCall::forward() noexcept {
   const Arguments& x = arguments_;
   return real_(handle_, set_.operation, x.alpha, x.a, set_.a, x.b, set_.b, x.beta, x.c, set_.c, x.d, set_.d,
                algorithm_, x.workspace, x.workspace_bytes, x.stream);

@@ -160,15 +160,20 @@ std::vector<AlgorithmFamily> LtCatalog::families() {
 // cublasLtMatmulAlgoCheck sees neither the pointers nor the application's masks.
 bool LtCatalog::suits_the_call(const cublasLtMatmulAlgo_t& opaque) const {
   const Signature& product = descriptors_.signature();
-  const auto is_aligned = [&](const Operand& operand, cublasLtMatmulAlgoCapAttributes_t least) {
-    return operand.alignment % fast_alignment == 0 || capability(lt_, opaque, least) <= operand.alignment;
+  const auto is_aligned = [&](std::uint8_t alignment, cublasLtMatmulAlgoCapAttributes_t least) {
+    return alignment == fast_alignment || capability(lt_, opaque, least) <= alignment;
   };
+  // Where C and D differ, the library may accept a kernel for C's layout that then faults on D's.
+  const bool differ = product.c.ld != product.d.ld || product.c.stride != product.d.stride;
+  const std::uint8_t output =
+      differ ? std::min(line_alignment(product, Matrix::c), line_alignment(product, Matrix::d))
+             : alignment_class(product.c.alignment | product.d.alignment);
   const auto flags = capability<std::uint64_t>(lt_, opaque, CUBLASLT_ALGO_CAP_NUMERICAL_IMPL_FLAGS);
   return (flags & ~product.implementations) == 0 &&
-         is_aligned(product.a, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_A_BYTES) &&
-         is_aligned(product.b, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_B_BYTES) &&
-         is_aligned(product.c, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_C_BYTES) &&
-         is_aligned(product.d, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_D_BYTES);
+         is_aligned(product.a.alignment, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_A_BYTES) &&
+         is_aligned(product.b.alignment, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_B_BYTES) &&
+         is_aligned(output, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_C_BYTES) &&
+         is_aligned(output, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_D_BYTES);
 }
 
 const std::optional<cublasLtMatmulAlgo_t>& LtCatalog::initial(std::int32_t id) {
@@ -184,6 +189,16 @@ const std::optional<cublasLtMatmulAlgo_t>& LtCatalog::initial(std::int32_t id) {
     entry->second = opaque;
   }
   return entry->second;
+}
+
+// Families from before clusters accept every shape and ignore it, which would give each of their kernels a
+// dozen names. The later ones are those that choose their own stage count.
+bool LtCatalog::accepts(const Algorithm& algorithm) {
+  Algorithm plain = algorithm;
+  plain.cluster = 0;
+  const bool is_alias =
+      algorithm.cluster != 0 && algorithm.stages < CUBLASLT_MATMUL_STAGES_8xAUTO && check(plain);
+  return !is_alias && check(algorithm);
 }
 
 std::optional<CheckedAlgorithm> LtCatalog::check(const Algorithm& algorithm) {

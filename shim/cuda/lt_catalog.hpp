@@ -32,7 +32,7 @@ class LtCatalog final : public Catalog {
 
   std::vector<Algorithm> suggestions() override;
   std::vector<AlgorithmFamily> families() override;
-  bool accepts(const Algorithm& algorithm) override { return check(algorithm).has_value(); }
+  bool accepts(const Algorithm& algorithm) override;
 
   std::optional<CheckedAlgorithm> check(const Algorithm& algorithm);
 

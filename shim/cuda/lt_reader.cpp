@@ -146,26 +146,9 @@ bool is_zero(const void* scalar, DataType type) {
 
 }  // namespace
 
-bool narrow(int value, DataType& type) {
-  type = static_cast<DataType>(value);
-  return value == static_cast<int>(type) && bytes_of(type) != 0;
-}
-
-std::optional<Reason> narrow(int value, ComputeType& type) {
-  constexpr int emulated_fp32 = 78, emulated_fp64 = 79;
-  if (value == emulated_fp32 || value == emulated_fp64) return Reason::emulation;
-  type = static_cast<ComputeType>(value);
-  if (value != static_cast<int>(type) || info(type).name.empty()) return Reason::unknown_type;
-  return std::nullopt;
-}
-
-bool narrow(int value, DataType of, Transpose& transpose) {
-  transpose = value == CUBLAS_OP_C && !is_complex(of) ? Transpose::transposed : static_cast<Transpose>(value);
-  return value >= CUBLAS_OP_N && value <= CUBLAS_OP_C;
-}
-
-std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& set, Signature& signature,
-                                       Arguments& arguments) {
+[[gnu::hot, gnu::flatten]] std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& set,
+                                                                  Signature& signature,
+                                                                  Arguments& arguments) {
   if (set.operation == nullptr) return Reason::invalid_arguments;
   DescriptorReader reader(lt.cublasLtMatmulDescGetAttribute, set.operation);
   if (const int foreign = reader.first_set(lt.foreign_in_descriptors); foreign >= 0) {
@@ -193,7 +176,7 @@ std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& set, S
   return reader.failed() ? std::optional(Reason::invalid_arguments) : std::nullopt;
 }
 
-std::optional<Reason> read_arguments(const Arguments& arguments, Signature& signature) {
+[[gnu::hot]] std::optional<Reason> read_arguments(const Arguments& arguments, Signature& signature) {
   if (signature.m == 0 || signature.n == 0 || signature.k == 0 || signature.batch == 0) {
     return Reason::nothing_to_multiply;
   }

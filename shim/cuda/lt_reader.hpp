@@ -18,8 +18,22 @@ std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& descri
 std::optional<Reason> read_arguments(const Arguments& arguments, Signature& signature);
 
 // For both doors: a type or transposition as the signature holds it; false if the shim doesn't know it.
-bool narrow(int value, DataType& type);
-std::optional<Reason> narrow(int value, ComputeType& type);
-bool narrow(int value, DataType of, Transpose& transpose);
+inline bool narrow(int value, DataType& type) {
+  type = static_cast<DataType>(value);
+  return value == static_cast<int>(type) && bytes_of(type) != 0;
+}
+
+inline std::optional<Reason> narrow(int value, ComputeType& type) {
+  constexpr int emulated_fp32 = 78, emulated_fp64 = 79;
+  if (value == emulated_fp32 || value == emulated_fp64) return Reason::emulation;
+  type = static_cast<ComputeType>(value);
+  if (value != static_cast<int>(type) || accumulator_of(type) == DataType::unset) return Reason::unknown_type;
+  return std::nullopt;
+}
+
+inline bool narrow(int value, DataType of, Transpose& transpose) {
+  transpose = value == CUBLAS_OP_C && !is_complex(of) ? Transpose::transposed : static_cast<Transpose>(value);
+  return value >= CUBLAS_OP_N && value <= CUBLAS_OP_C;
+}
 
 }  // namespace tunable

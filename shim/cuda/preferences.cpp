@@ -77,7 +77,7 @@ void note(const Lt& lt, const DescriptorSet& descriptors, cublasLtMatmulPreferen
   latest.banned_implementations |= query.banned_implementations;
 }
 
-void apply(Signature& signature) {
+[[gnu::hot]] void apply(Signature& signature) {
   if (!any_mask_was_seen.load(std::memory_order_acquire)) return;
   const std::uint64_t product = key_of(signature);
   Queries binding = std::exchange(latest, {});

@@ -13,16 +13,20 @@ class Published {
   template <typename Make>
   const Value* get(Make make) {
     const Value* value = value_.load(std::memory_order_acquire);
-    if (value != nullptr) [[likely]]
-      return value;
-    std::unique_ptr<Value> made = make();
-    if (made && value_.compare_exchange_strong(value, made.get())) return made.release();
-    return value;
+    return value != nullptr ? value : publish(make);
   }
 
   bool exists() const { return value_.load(std::memory_order_acquire) != nullptr; }
 
  private:
+  template <typename Make>
+  [[gnu::cold, gnu::noinline]] const Value* publish(Make make) {
+    const Value* value = nullptr;
+    std::unique_ptr<Value> made = make();
+    if (made && value_.compare_exchange_strong(value, made.get())) return made.release();
+    return value;
+  }
+
   std::atomic<const Value*> value_{nullptr};
 };
 

@@ -31,7 +31,7 @@ bool survives(const Work& work) noexcept {
 
 }  // namespace
 
-Status Dispatcher::dispatch(Call& call) noexcept {
+[[gnu::hot]] Status Dispatcher::dispatch(Call& call) noexcept {
   Entry* entry = table_.find(call);
   if (entry == nullptr) [[unlikely]]
     return dispatch_unknown(call);
@@ -73,17 +73,18 @@ Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordina
   return status;
 }
 
-Status Dispatcher::run(Call& call, Entry& entry, const Decision& decision) noexcept {
+[[gnu::hot]] Status Dispatcher::run(Call& call, Entry& entry, const Decision& decision) noexcept {
   const Settings& settings = options_.current();
   const bool is_observed = settings.enable_marker || log::is_open(log::Channel::trace);
   const auto [reason, status] =
       is_observed ? launch_observed(call, decision, settings) : launch(call, decision, settings);
-  calls_[static_cast<std::size_t>(reason)].fetch_add(1, relaxed);
-  if (info(reason).outcome == Outcome::tuned) entry.tuned_calls.fetch_add(1, relaxed);
+  calls_.add(reason);
+  if (reason == Reason::winner || reason == Reason::neighbour) entry.tuned_calls.fetch_add(1, relaxed);
   return status;
 }
 
-Dispatcher::Ran Dispatcher::launch(Call& call, const Decision& decision, const Settings& settings) noexcept {
+[[gnu::hot]] Dispatcher::Ran Dispatcher::launch(Call& call, const Decision& decision,
+                                                const Settings& settings) noexcept {
   if (decision.reason == Reason::required) return {decision.reason, status_not_supported};
   if (!decision.prepared) return {decision.reason, call.forward()};
 
@@ -111,9 +112,7 @@ Status Dispatcher::forward(Call& call, Reason reason) noexcept {
   return call.forward();
 }
 
-void Dispatcher::count(Reason reason) noexcept {
-  const bool is_first = calls_[static_cast<std::size_t>(reason)].fetch_add(1, relaxed) == 0;
-  if (!is_first && !log::is_open(log::Channel::trace)) return;
+void Dispatcher::tell_of_passing(Reason reason, bool is_first) noexcept {
   survives([&] {
     log::write(log::Channel::trace, "passed through ({})", info(reason).name);
     if (!is_first) return;
@@ -124,7 +123,7 @@ void Dispatcher::count(Reason reason) noexcept {
 
 Statistics Dispatcher::statistics() {
   Statistics statistics;
-  for (std::size_t i = 0; i < reason_count; ++i) statistics.calls[i] = calls_[i].load(relaxed);
+  statistics.calls = calls_.totals();
   decider_.turns().report(statistics);
   table_.for_each([&](const Entry& entry) {
     const Decision* decision = entry.decision.load(std::memory_order_acquire);
@@ -137,7 +136,7 @@ Statistics Dispatcher::statistics() {
 }
 
 void Dispatcher::start_afresh() {
-  for (auto& calls : calls_) calls = 0;
+  calls_.clear();
   table_.for_each([](Entry& entry) { entry.calls = entry.tuned_calls = 0; });
   decider_.turns().start_afresh();
   reconsider();

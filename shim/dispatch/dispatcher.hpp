@@ -1,9 +1,10 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 
+#include "shim/dispatch/call_counts.hpp"
 #include "shim/dispatch/decider.hpp"
+#include "shim/model/log.hpp"
 #include "shim/model/options.hpp"
 
 namespace tunable {
@@ -19,7 +20,11 @@ class Dispatcher {
   Status dispatch(Call& call) noexcept;
 
   // For a call that the door forwards by itself.
-  void count(Reason reason) noexcept;
+  void count(Reason reason) noexcept {
+    const bool is_first = calls_.add(reason);
+    if (is_first || log::is_open(log::Channel::trace)) [[unlikely]]
+      tell_of_passing(reason, is_first);
+  }
 
   // The next call of each signature decides afresh.
   void reconsider() { ++epoch_; }
@@ -36,6 +41,7 @@ class Dispatcher {
     Status status;
   };
 
+  void tell_of_passing(Reason reason, bool is_first) noexcept;
   Status dispatch_unknown(Call& call) noexcept;
   Status decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept;
   Status run(Call& call, Entry& entry, const Decision& decision) noexcept;
@@ -44,11 +50,11 @@ class Dispatcher {
   static Ran launch_observed(Call& call, const Decision& decision, const Settings& settings) noexcept;
 
   const Options& options_;
+  std::atomic<std::uint64_t> epoch_{1};
+  CallCounts calls_;
+  DecisionTable table_;
   Decider decider_;
   void (*const on_progress_)();
-  std::atomic<std::uint64_t> epoch_{1};
-  DecisionTable table_;
-  std::array<std::atomic<std::uint64_t>, reason_count> calls_{};
 };
 
 }  // namespace tunable

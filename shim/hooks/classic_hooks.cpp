@@ -22,8 +22,8 @@ struct Any {
 template <typename Value>
 Any(Value) -> Any<Value>;
 
-[[gnu::noinline]] cublasStatus_t gemm_hook(const Reached<void>& reached, ClassicCall::Invoke invoke,
-                                           const ClassicGemm& gemm) {
+[[gnu::hot, gnu::noinline]] cublasStatus_t gemm_hook(const Reached<void>& reached, ClassicCall::Invoke invoke,
+                                                     const ClassicGemm& gemm) {
   return intercept(
       reached, [&] { return invoke(reached.real, gemm); },
       [&](Dispatcher& dispatcher, const Settings& settings, Status& status) {

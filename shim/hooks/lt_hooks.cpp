@@ -5,7 +5,7 @@
 namespace tunable::hooks {
 namespace {
 
-[[gnu::noinline]] cublasStatus_t matmul_hook(
+[[gnu::hot, gnu::noinline]] cublasStatus_t matmul_hook(
     const Reached<decltype(cublasLtMatmul)>& reached, cublasLtHandle_t handle, cublasLtMatmulDesc_t operation,
     const void* alpha, const void* a, cublasLtMatrixLayout_t a_layout, const void* b,
     cublasLtMatrixLayout_t b_layout, const void* beta, const void* c, cublasLtMatrixLayout_t c_layout,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -85,7 +86,22 @@ constexpr ComputeTypeInfo info(ComputeType type) {
   return {type, {}, DataType::unset, 0};
 }
 
-constexpr std::int64_t bytes_of(DataType type) { return info(type).bytes; }
+// Every call asks these two, so they are looked up by value rather than searched for.
+inline constexpr auto bytes_by_type = [] {
+  std::array<std::uint8_t, 256> table{};
+  for (const DataTypeInfo& row : data_types) table[static_cast<std::uint8_t>(row.type)] = row.bytes;
+  return table;
+}();
+inline constexpr auto accumulators_by_type = [] {
+  std::array<DataType, 256> table{};
+  for (int value = 0; value < 256; ++value) table[value] = info(static_cast<ComputeType>(value)).accumulator;
+  return table;
+}();
+
+constexpr std::int64_t bytes_of(DataType type) { return bytes_by_type[static_cast<std::uint8_t>(type)]; }
+constexpr DataType accumulator_of(ComputeType type) {
+  return accumulators_by_type[static_cast<std::uint8_t>(type)];
+}
 constexpr bool is_complex(DataType type) { return type == DataType::c32 || type == DataType::c64; }
 constexpr bool is_fp8(DataType type) { return type == DataType::e4m3 || type == DataType::e5m2; }
 constexpr bool is_integer(DataType type) { return type == DataType::i8 || type == DataType::i32; }

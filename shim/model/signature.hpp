@@ -162,4 +162,10 @@ constexpr std::uint8_t side_alignment_cap(const Signature& signature, int side) 
   return is_array ? fast_alignment : sizeof(float);
 }
 
+// How far from a fully aligned address a stand-in for a side pointer lies. Some versions of cuBLASLt refuse a
+// scale that isn't fully aligned, whatever the algorithm.
+constexpr std::int64_t side_misalignment(const Signature& signature, int side) {
+  return signature.side_alignment[side] % side_alignment_cap(signature, side);
+}
+
 }  // namespace tunable

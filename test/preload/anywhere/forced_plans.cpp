@@ -35,7 +35,8 @@ class Dice {
       add("entry", batch > 1 ? "GemmStridedBatchedEx" : "GemmEx");
     } else {
       add("suggestion", -1);
-      if (below(3) == 0) add("c", "apart"), lay_out("c", output, bytes, batch);
+      // cuBLAS 13.1's own choice faults if C's lines are better aligned than D's, so these never are.
+      if (below(3) == 0) add("c", "apart"), lay_out("c", output, bytes, batch, 1);
       if (!by_rows && bytes < 8) add_epilogue(bytes);
     }
     return std::exchange(words_, {});
@@ -71,8 +72,9 @@ class Dice {
     return type == "fp64" ? 8 : type.ends_with("32") ? 4 : 2;
   }
 
-  void lay_out(const std::string& name, std::pair<int, int> width_and_lines, int bytes, int batch) {
-    const int ld = width_and_lines.first + below(2) * below(9);
+  void lay_out(const std::string& name, std::pair<int, int> width_and_lines, int bytes, int batch,
+               int odd = 0) {
+    const int ld = (width_and_lines.first + below(2) * below(9)) | odd;
     add("ld" + name, ld);
     if (below(3) == 0) add("offset_" + name, bytes * below(8));
     if (batch == 1) return;
