@@ -5,6 +5,9 @@
 namespace tunable {
 namespace {
 
+// Enough for the counters and descriptors that unsplit kernels keep there.
+constexpr std::int64_t small_workspace = 64 * kib;
+
 using Bases = std::array<std::uint64_t, Place::base_count>;
 
 std::uint64_t resolve(const Bases& bases, Place place) { return bases[place.base] + place.offset; }
@@ -61,7 +64,11 @@ bool Executable::add_product(cublasLtHandle_t handle, const Recipe::Product& pro
                              const Rules& rules) {
   // What the library chooses here may run without having been verified, so it is kept from splitting K.
   const bool is_named = plan.algorithm && !product.is_edge;
-  LtCatalog catalog(lt_, handle, product.signature, is_named ? INT64_MAX : 0, is_named);
+  LtCatalog catalog(lt_, handle, product.signature,
+                    is_named                    ? INT64_MAX
+                    : product.signature.starved ? 0
+                                                : small_workspace,
+                    is_named);
   for (const Algorithm& algorithm : is_named ? std::vector{*plan.algorithm} : catalog.suggestions()) {
     if (!(is_named ? rules.allows_as_main(algorithm, product.signature) : rules.allows(algorithm))) continue;
     const std::optional<CheckedAlgorithm> checked = catalog.check(algorithm);

@@ -10,12 +10,16 @@ namespace {
 using kernels::Pattern;
 
 constexpr int most_copies = 256;
+constexpr std::int64_t most_rotated_bytes = gib;
 
 }  // namespace
 
 int Operands::copies_to_rotate(const Signature& signature, std::int64_t l2_bytes) {
   const double copies = 2.5 * static_cast<double>(l2_bytes) / bytes_moved(signature);
-  return copies < 0.5 ? 1 : static_cast<int>(std::min<double>(copies + 2, most_copies));
+  // A thin slice of a large array spans far more than it moves. It is timed on the copies that can be had.
+  const std::int64_t most =
+      std::clamp<std::int64_t>(most_rotated_bytes / bytes_for(signature, 1), 1, most_copies);
+  return copies < 0.5 ? 1 : static_cast<int>(std::min(copies + 2, static_cast<double>(most)));
 }
 
 Operands::Placements Operands::place(const BufferShapes& shapes, int copies) {

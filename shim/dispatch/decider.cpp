@@ -121,7 +121,10 @@ class Decider::Deliberation {
     }
     if (!plan) return std::nullopt;
     const Decision decision{Reason::neighbour, *plan, {}, 0, 0, prepare(*plan)};
-    return decision.prepared ? std::optional(decision) : std::nullopt;
+    if (decision.prepared) return decision;
+    log::write(log::Channel::info, "a neighbour's {} can't run {}", to_text(*plan),
+               to_text(entry_.signature));
+    return std::nullopt;
   }
 
   std::optional<Reason> put_off(Reason reason, std::uint64_t until) {
@@ -186,7 +189,9 @@ class Decider::Deliberation {
     call_.wait_for_stream();
     const std::unique_ptr<Trials> trials = call_.open_trials(settings_);
     notices::tuning_starts(entry_.signature, archive_.results_path(settings_, entry_.device));
-    TuningRequest request{turn.started(), turn.budget_ms()};
+    // The clock starts here. Waiting for the application's work, and starting cuBLAS for the first trials,
+    // could otherwise use up a budget and leave a "winner" that had no rival.
+    TuningRequest request{.budget_ms = turn.budget_ms()};
     if (stored_ && stored_->prepared) request.seeds.push_back(stored_->plan);
     return tune(*trials, settings_, request).winner;
   }

@@ -26,7 +26,6 @@ class TuningTurns {
     // Why this thread may not tune now, if it may not.
     const std::optional<Reason>& refusal() const { return refusal_; }
 
-    Clock::time_point started() const { return started_; }
     std::int64_t budget_ms() const { return budget_ms_; }  // 0: no limit.
 
     void count_attempt();

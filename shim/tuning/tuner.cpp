@@ -18,6 +18,8 @@ constexpr int most_verified = 40, most_wrong_of_a_kind = 3;
 // Of the budget, and of a long one no more than the races need.
 constexpr double share_after_search = 0.35;
 constexpr double longest_finish_us = 1e6;
+constexpr double longest_launch_us = 12, equal_times = 1.005, host_noise = 0.04;
+constexpr std::size_t fewest_host_samples = 9;
 
 double verification_us(Field& field, const Entrant& entrant) {
   return Trials::runs_to_verify * std::max(field.own_call().time_us, entrant.time_us);
@@ -72,6 +74,24 @@ bool default_is_wrong(Field& field) {
   return true;
 }
 
+// A short product that is called eagerly waits for the host, which queues a prepared plan faster than it does
+// a classic call. Such a plan wins if the GPU runs it no slower; its times are then those of eager calls.
+bool spares_the_host(Field& field, Entrant& plan) {
+  Entrant& own = field.own_call();
+  const std::optional<double> own_host_us = field.trials().host_time(Plan{});
+  const std::optional<double> host_us = field.trials().host_time(plan.candidate.plan);
+  if (!own_host_us || !host_us || own.time_us > longest_launch_us ||
+      plan.score() > own.time_us * equal_times || field.needs_scratch(plan) ||
+      plan.candidate.times_us.size() < fewest_host_samples) {
+    return false;
+  }
+  const double eager_us = std::max(*host_us, plan.time_us);
+  if (*own_host_us < eager_us * (1 + host_noise + field.settings().min_gain)) return false;
+  own.time_us = *own_host_us;
+  plan.time_us = eager_us;
+  return true;
+}
+
 void decide(Field& field, const TuningRequest& request, Winner& winner) {
   Entrant& own = field.own_call();
   // Checking Default and one plan, and three pairs of times, are the least that can make a winner.
@@ -90,10 +110,11 @@ void decide(Field& field, const TuningRequest& request, Winner& winner) {
 
   // Default's time so far is a rough one, so a plan that only matches it still gets its duel.
   Entrant* best = first_verified(field, order, replaces_default ? 1e300 : 1.05 * own.time_us);
-  const bool wins = best != nullptr && duel(field, *best);
+  const bool is_faster = best != nullptr && duel(field, *best);
   if (!wrong && field.is_disturbed())
     throw TuningAbandoned(Reason::disturbed, "the times scatter too widely");
   if (best == nullptr) return;
+  const bool wins = is_faster || (best->is_running() && spares_the_host(field, *best));
   winner.time_ms = winner.default_ms = own.time_us / 1000;
   if (!best->is_running() || (!wins && !replaces_default)) return;
 

@@ -5,8 +5,9 @@ gpt2-train    GPT-2 (124M, bf16, SDPA attention, its default dropout) on 8 x 102
               pass with labels, the backward pass, a fused AdamW update and zero_grad.
 gpt2-forward  The same model and tokens, in eval mode without gradients, labels or cache; all logits.
 llama-graph   Llama with the 8B model's layer sizes and vocabulary, 8 tokens, replayed as a CUDA graph.
-gpt2-lengths  GPT-2 forward passes at batch 16 over 200 lengths from 512 to 1024, each seen once: a process
-              that starts from an earlier run's results file, against a process without the shim.
+gpt2-lengths  GPT-2 forward passes at batch 16 over 200 lengths from 512 to 1024: a process that starts from an
+              earlier run's results file, against a process without the shim. Each goes through the lengths
+              twice, since PyTorch itself does work for each length that it sees for the first time.
 
 The first three switch the shim off and on in one process, in alternating order, after tuning has finished.
 """
@@ -48,7 +49,7 @@ def shim_summary() -> Result:
         "tuning_s": stats["tuning"]["time_ms"] / 1000,
         "reasons": {reason: calls for reason, calls in stats["reasons"].items() if calls},
         "device_memory_bytes": stats["device_memory_bytes"],
-        "signatures": stats["signatures"][:64],
+        "signatures": stats["signatures"][:32] + stats["signatures"][32:][-32:],
     }
 
 
@@ -205,7 +206,7 @@ def gpt2_lengths(arguments: argparse.Namespace) -> Result:
         model(
             tokens(model, 16, 1024)
         )  # Starts the libraries, and has the allocator reserve all that is needed.
-        return {"total_s": seconds(run_all)}
+        return {"first_pass_s": seconds(run_all), "second_pass_s": seconds(run_all)}
 
 
 def serve(arguments: argparse.Namespace) -> None:
@@ -260,10 +261,11 @@ def across_runs(first: Result, second: Result, plain: Result) -> Result:
             return run
     return {
         **second,
-        "off_ms": 1000 * plain["total_s"],
-        "on_ms": 1000 * second["total_s"],
-        "speedup": plain["total_s"] / second["total_s"],
-        "first_run": {key: first[key] for key in ("total_s", "tuning_s", "reasons")},
+        "off_ms": 1000 * plain["second_pass_s"],
+        "on_ms": 1000 * second["second_pass_s"],
+        "speedup": plain["second_pass_s"] / second["second_pass_s"],
+        "first_pass": {"off_s": plain["first_pass_s"], "on_s": second["first_pass_s"]},
+        "first_run": {key: first[key] for key in ("first_pass_s", "second_pass_s", "tuning_s", "reasons")},
     }
 
 
@@ -277,7 +279,8 @@ def show(result: Result) -> Result:
     if "difference" in result:
         line += f"   logits differ by {result['difference']:.1e} of the largest"
     if "first_run" in result:
-        line += "   (first run {total_s:.1f} s, tuning {tuning_s:.1f} s)".format(**result["first_run"])
+        line += "   (first pass: off {off_s:.2f} s, on {on_s:.2f} s;".format(**result["first_pass"])
+        line += " the earlier run tuned for {tuning_s:.1f} s)".format(**result["first_run"])
     print(f"{result['name']:13} {line}", flush=True)
     return result
 

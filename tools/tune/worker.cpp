@@ -35,6 +35,7 @@ void check_context(const OfflineGpu& gpu) {
 
 TuningReport attempt(const OfflineGpu& gpu, const Signature& signature, const Settings& settings,
                      const Space& space, const std::vector<Plan>& seeds, Channel& channel) {
+  const std::unique_ptr<Trials> trials = gpu.open_trials(signature, settings);
   TuningRequest request;
   request.budget_ms = settings.shape_budget_ms;
   request.seeds = seeds;
@@ -44,7 +45,7 @@ TuningReport attempt(const OfflineGpu& gpu, const Signature& signature, const Se
     check_context(gpu);
     channel.send({"running", to_text(plan)});
   };
-  const std::unique_ptr<Trials> trials = gpu.open_trials(signature, settings);
+
   return tune(*space.narrow(*trials), settings, request);
 }
 

@@ -57,7 +57,8 @@ const Finished& Host::finish() {
 }
 
 Json Host::answer() {
-  const std::optional<std::string> line = process_.read_line();
+  std::optional<std::string> line = process_.read_line();
+  while (line && line->starts_with(" ** On entry")) line = process_.read_line();  // From the real cuBLAS.
   if (!line) throw std::runtime_error("the host ended: " + process_.so_far().describe());
   Json reply(*line);
   if (reply.has("failure")) throw std::runtime_error(*line + "\n" + process_.so_far().err);
