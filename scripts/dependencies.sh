@@ -6,7 +6,7 @@
 #   build   the library, the command and the demo
 #   test    tools that some tests use; one that can't be had only makes those tests skip, except in CI
 #   lint    what scripts/lint.sh runs
-#   ci      the fuzzer, and a real cuBLAS 12
+#   ci      a compiler cache, the fuzzer, and a real cuBLAS 12
 #
 # Python packages go into a virtual environment of their own, build-tools/.
 set -euo pipefail
@@ -55,7 +55,7 @@ LIST
 python3-venv has_venv
 git has_command git
 clang-format-14 has_command clang-format-14
-clang-tidy-14 has_command clang-tidy-14
+clang-tidy-22 has_command clang-tidy-22
 shellcheck has_command shellcheck
 ruff==0.14.0 has_wheel ruff-0.14.0
 mypy==1.18.2 has_wheel mypy-1.18.2
@@ -64,6 +64,7 @@ LIST
     ci)
       cat <<'LIST'
 python3-venv has_venv
+ccache has_command ccache
 clang-14 has_command clang++-14
 libclang-rt-14-dev has_fuzzer
 nvidia-cublas-cu12==12.9.1.4 has_wheel nvidia_cublas_cu12-12.9.1.4

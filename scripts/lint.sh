@@ -31,9 +31,10 @@ check_files() {
   ((${#chosen[@]} == 0)) || check "$1" "${@:3}" "${chosen[@]}"
 }
 
-# Headers are checked through the sources that include them.
+# Headers are checked through the sources that include them. Before version 22 the checks also went through
+# every system header, which took five times as long.
 tidy() {
-  printf '%s\0' "$@" | xargs -0 -n 1 -P "${JOBS:-$(nproc)}" clang-tidy-14 -p "$build" --quiet \
+  printf '%s\0' "$@" | xargs -0 -n 1 -P "${JOBS:-$(nproc)}" clang-tidy-22 -p "$build" --quiet \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
     2> >(grep -vE '^[0-9]+ warnings? generated' >&2)
 }

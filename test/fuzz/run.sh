@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the parsers with libFuzzer under ASan and UBSan. Needs clang and its runtime (libclang-rt-dev).
+# Fuzzes the parsers with libFuzzer under ASan and UBSan. Needs clang-14 and libclang-rt-14-dev.
 #
 #   test/fuzz/run.sh [TARGET...]      of results, options and importers; all by default
 #   RUNS=5000000 SEED=0 test/fuzz/run.sh results      a long run, with a random seed
@@ -12,7 +12,7 @@ targets=("$@")
 ((${#targets[@]} > 0)) || targets=(results options importers)
 build="build-fuzz"
 
-cmake -S . -B $build -GNinja -DCMAKE_BUILD_TYPE=None -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+cmake -S . -B $build -GNinja -DCMAKE_BUILD_TYPE=None -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 \
   -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)" -DCMAKE_CXX_FLAGS=-D_GLIBCXX_ASSERTIONS \
   -DTUNABLE_SANITIZE=address,undefined,fuzzer-no-link >/dev/null
 cmake --build $build --target "${targets[@]/#/fuzz_}"

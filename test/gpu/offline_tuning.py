@@ -18,7 +18,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tools/bench"))
-import models
+import models  # noqa: E402
 
 TIMING_NOISE = 0.01
 Child = subprocess.Popen[str]

@@ -12,7 +12,7 @@ endforeach()
 file(GLOB shared_sources CONFIGURE_DEPENDS support/*.cpp anywhere/*.cpp)
 add_library(preload_anywhere OBJECT ${shared_sources})
 target_link_libraries(preload_anywhere PUBLIC catch_main test_runner nlohmann_json::nlohmann_json)
-add_dependencies(preload_anywhere gemm_host)
+add_dependencies(preload_anywhere gemm_host tunableshim fakes)
 
 add_test_program(preload simulated preload_anywhere)
 add_dependencies(preload no_locks range_printer)

@@ -51,6 +51,13 @@ TEST_CASE("XLA's custom calls become the cuBLAS calls that it makes") {
   CHECK(Workbench().imported(text) == untuned({signature}));
 }
 
+TEST_CASE("an XLA dump without shapes is refused with the flag that keeps them") {
+  const Workbench bench;
+  bench.write("d.textproto",
+              "entries {\n  key {\n    target {\n      hlo_fingerprint: \"032e\"\n    }\n  }\n}\n");
+  CHECK_CONTAINS(bench.fails({"import", "d.textproto"}), "--xla_gpu_use_new_autotune_cache_format=false");
+}
+
 TEST_CASE("XLA entries that aren't cuBLAS calls, or make no sense, are explained") {
   const Workbench bench;
   const auto entry = [](const std::string& text) { return text.substr(text.find("results {")); };

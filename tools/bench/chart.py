@@ -41,7 +41,7 @@ def panel(title: str, rows: list[Row], top: float) -> list[str]:
     high = max(max(ratios), 1 + step)
 
     def x(ratio: float) -> float:
-        return LEFT + (WIDTH - LEFT - RIGHT) * (ratio - low) / (high - low)
+        return float(LEFT + (WIDTH - LEFT - RIGHT) * (ratio - low) / (high - low))
 
     mean = math.exp(sum(math.log(row["speedup"]) for row in rows) / len(rows))
     parts = [text(10, top - 10, f"{title}: geomean {mean:.2f}x", "title")]

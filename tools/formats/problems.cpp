@@ -15,6 +15,11 @@ namespace {
     tally.refuse(0, "the file is compressed; try: zcat FILE | tunable import -");
   if (head.starts_with("PK\x03\x04"))
     tally.refuse(0, "this is a workbook or an archive; save the table as CSV");
+  if (head.find("hlo_fingerprint") != std::string::npos) {
+    tally.refuse(0,
+                 "this XLA dump has fingerprints in place of shapes; dump it again with "
+                 "--xla_gpu_use_new_autotune_cache_format=false in XLA_FLAGS");
+  }
   LineReader lines = LineReader::of_text("", head);
   for (Line line; lines.next(line);) {
     if (trim(line.text).empty() && !line.too_long) continue;

@@ -9,6 +9,10 @@ file(GLOB bench_sources CONFIGURE_DEPENDS ../bench/*.cpp)
 add_executable(tunable-gpu main.cpp ${bench_sources})
 target_link_libraries(tunable-gpu PRIVATE tunable_offline CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(tunable-gpu tunableshim)
+target_link_options(tunable-gpu PRIVATE -Wl,--gc-sections)
+if(NOT TUNABLE_SANITIZE)
+  target_link_options(tunable-gpu PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 
 # These hold no hot loop, and optimising their templates is most of the build's time.
 set_source_files_properties(main.cpp ../tune/tuning_log.cpp ../bench/preloaded.cpp ../bench/report.cpp

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Runs the shim's kernels under compute-sanitizer, while it tunes misaligned products.
+#
+#   test/gpu/sanitize.sh [BUILD_FOLDER]
+set -euo pipefail
+build=$(realpath "${1:-$(dirname "$0")/../../build}")
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+if ! command -v compute-sanitizer >/dev/null || ! nvidia-smi &>/dev/null; then
+  echo "skipped: no GPU, or no compute-sanitizer"
+  exit 0
+fi
+
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+LD_PRELOAD=$build/lib/libtunableshim.so TUNABLE_FILENAME='' TUNABLE_SEARCH=heuristic TUNABLE_SHAPE_BUDGET_MS=0 \
+  TUNABLE_MAX_TUNING_SAMPLES=1 TUNABLE_VERBOSE=1 TUNABLE_LOG_FILE=$log \
+  compute-sanitizer --tool memcheck --kernel-name kns=tunable_ --error-exitcode 1 "$build/test/bin/gemm_host" \
+  'gemm m=2501 n=1100 k=40 epilogue=bias' \
+  'gemm m=301 n=203 k=2099 op=NT beta=1 offset_a=2 offset_b=6 offset_d=14 entry=GemmEx' \
+  'gemm m=197 n=197 k=77 op=NN batch=12 type=fp16 stride_a=0 entry=GemmStridedBatchedEx' \
+  'gemm m=333 n=301 k=305 op=TT type=fp32 compute=tf32 order=row c=apart beta=2 pointer_mode=device' \
+  'gemm m=257 n=255 k=129 type=fp64 ld=259' \
+  'gemm m=256 n=256 k=256 type=e4m3 scales=scalar' | grep -v '^{"status":0,.*"fault":""'
+
+for kind in Restaged Interleaved; do
+  echo "$kind plans run: $(grep -c "us  $kind" "$log")"
+  grep -q "us  $kind" "$log"
+done
