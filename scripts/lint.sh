@@ -43,7 +43,7 @@ check_files clang-format '\.(c|h|cpp|hpp|cu)$' clang-format-14 --dry-run --Werro
 check_files shellcheck '\.sh$|^\.ci/run$' shellcheck
 check_files ruff '\.py$' build-tools/bin/ruff check --quiet
 check_files 'ruff format' '\.py$' build-tools/bin/ruff format --check --quiet
-check_files mypy '^(control|tools|scripts)/.*\.py$' build-tools/bin/mypy --strict
+check_files mypy '^(control|docs|tools|scripts)/.*\.py$' build-tools/bin/mypy --strict
 if (($# == 0)); then
   check includes scripts/check-includes.sh
   check library scripts/check-library.sh "$build/lib/libtunableshim.so"

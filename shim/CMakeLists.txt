@@ -13,7 +13,8 @@ target_include_directories(tunable_model SYSTEM PUBLIC
 target_include_directories(tunable_model SYSTEM PRIVATE
                            $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
 set_source_files_properties(model/log.cpp PROPERTIES
-  COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL")
+  COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL"
+  COMPILE_OPTIONS "-Wno-array-bounds;$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>")  # GCC 13 is mistaken about a buffer in fmt 9.
 
 add_layer(store tunable_model)
 add_layer(tuning tunable_model)

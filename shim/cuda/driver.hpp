@@ -36,6 +36,7 @@ namespace tunable {
   ROW(cuStreamDestroy, 4000)                    \
   ROW(cuStreamQuery, 2000)                      \
   ROW(cuStreamSynchronize, 2000)                \
+  ROW(cuStreamGetCtx, 9020)                     \
   ROW(cuStreamGetId, 12000)                     \
   ROW(cuStreamGetCaptureInfo, 11030)            \
   ROW(cuThreadExchangeStreamCaptureMode, 10010) \

@@ -30,8 +30,12 @@ struct Bits {
       if (sequence >= factor.period) {
         std::copy_n(row - factor.period * words, words, row);
       } else {
-        for (std::int64_t at = 0; at < k; ++at)
+        // The pattern repeats after `run * period` values of k.
+        const std::int64_t cycle = std::min(divide_up(factor.run * factor.period, 64), words);
+        for (std::int64_t at = 0; at < 64 * cycle; ++at)
           row[at / 64] |= std::uint64_t{factor.is_present(sequence, at)} << at % 64;
+        for (std::int64_t word = cycle; word < words; ++word) row[word] = row[word - cycle];
+        row[words - 1] &= ~std::uint64_t{0} >> (64 * words - k);
       }
       for (std::int64_t word = 0; word < words; ++word)
         negative[sequence * words + word] = factor.signs(sequence, word);

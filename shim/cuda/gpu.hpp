@@ -23,6 +23,7 @@ class Gpu {
   static std::int64_t scratch_held() { return Scratch::held_in_all(); }
 
   const Driver& driver() const { return driver_; }
+  CUcontext context() const { return context_; }
   std::uint64_t id() const { return id_; }
   Device device(const Lt& lt) const;
   std::int64_t l2_bytes() const { return l2_bytes_; }
@@ -30,7 +31,6 @@ class Gpu {
 
   // Loads the kernels at first need. Throws CudaError.
   const Module& module();
-  bool has_module() const { return module_.exists(); }
 
   // For the one thread that is tuning. Each is made at first need, and throws CudaError if it can't be.
   CUstream trial_stream();

@@ -70,8 +70,14 @@ class GpuTrials final : public Trials {
 
   std::optional<Needs> inspect(const Plan& plan) override {
     const Executable* ready = abandoning_on_error([&] { return executable(plan); });
-    if (ready == nullptr || ready->needs().memory() > spare_memory()) return std::nullopt;
-    return ready->needs();
+    if (ready == nullptr) return std::nullopt;
+    const Needs& needs = ready->needs();
+    // Whatever won in a restaging's absence would be kept for good, although the shortage may pass.
+    if (needs.staging > spare_memory() && needs.memory() <= settings_.scratch_limit &&
+        allowance_ < settings_.tuning_memory_limit) {
+      throw TuningAbandoned(Reason::low_memory, "there is no room to try a restaging");
+    }
+    return needs.memory() <= spare_memory() ? std::optional(needs) : std::nullopt;
   }
 
   std::optional<double> time(const Plan& plan, int runs) override {

@@ -14,8 +14,6 @@
 namespace tunable {
 namespace {
 
-constexpr std::chrono::milliseconds longest_wait{500};
-
 // The variables with which a user changes the arithmetic of cuBLAS itself.
 struct LibraryVariables {
   bool forbids_tf32, replaces_fp32, replaces_fp64;
@@ -66,19 +64,33 @@ const LibraryVariables& library_variables() {
 [[gnu::hot]] Launch LiveCall::run(const PreparedPlan& plan, const Settings& settings) noexcept {
   const auto& executable = static_cast<const Executable&>(plan);
   const Needs& needs = executable.needs();
-  Arguments arguments = arguments_;
-  const auto skipped = static_cast<std::int64_t>(-address_of(arguments.workspace) % workspace_alignment);
-  const std::int64_t own = std::max<std::int64_t>(arguments.workspace_bytes - skipped, 0);
-  if (needs.memory() <= own) {
-    arguments.workspace = pointer_to(address_of(arguments.workspace) + skipped);
+  if (stream_is_foreign()) return {Launch::refused};
+  const auto run_in = [&](std::uint64_t memory) {
+    Arguments arguments = arguments_;
+    arguments.workspace = pointer_to(memory);
     return executable.run(handle_, arguments, descriptors_);
-  }
-  if (!may_lend_workspace(signature) && needs.workspace > own) return {Launch::no_scratch};
+  };
+  if (needs.memory() == 0) return run_in(0);
 
-  const Scratch::Lease lease = gpu_->scratch().lease(arguments.stream, needs.memory(), settings);
-  if (lease.address() == 0) return {Launch::no_scratch};
-  arguments.workspace = pointer_to(lease.address());
-  return executable.run(handle_, arguments, descriptors_);
+  const std::uint64_t given = address_of(arguments_.workspace), skipped = -given % workspace_alignment;
+  const std::int64_t own = arguments_.workspace_bytes - static_cast<std::int64_t>(skipped);
+  if (!may_lend_workspace(signature) && needs.workspace > std::max<std::int64_t>(own, 0))
+    return {Launch::no_scratch};
+  // Frameworks give all their graphs one workspace, and get away with replaying them side by side as long as
+  // no kernel uses it. So in a graph the caller's workspace is only the second choice.
+  if (needs.memory() > own || is_being_captured()) {
+    const Scratch::Lease lease = gpu_->scratch().lease(arguments_.stream, needs.memory(), settings);
+    if (lease.address() != 0) return run_in(lease.address());
+  }
+  return needs.memory() <= own ? run_in(given + skipped) : Launch{Launch::no_scratch};
+}
+
+// A green context's stream may be used while the whole GPU's context is current. It has fewer SMs than the
+// platform's winners were verified on.
+bool LiveCall::stream_is_foreign() const {
+  CUcontext owner = nullptr;
+  return arguments_.stream != nullptr &&
+         gpu_->driver().cuStreamGetCtx(arguments_.stream, &owner) == CUDA_SUCCESS && owner != gpu_->context();
 }
 
 bool LiveCall::is_being_captured() const { return capture_of(gpu_->driver(), arguments_.stream).has_value(); }
@@ -89,10 +101,11 @@ std::unique_ptr<PreparedPlan> LiveCall::prepare(const Plan& plan, const Rules& r
 }
 
 // The stream may be waiting for a peer, or for what this thread does next, so it is only polled.
-void LiveCall::wait_for_stream() {
+void LiveCall::wait_for_stream(std::chrono::milliseconds patience) {
+  if (stream_is_foreign()) throw TuningAbandoned(Reason::no_context, "the stream belongs to another context");
   const Driver& driver = gpu_->driver();
   const RelaxedCapture relaxed(driver);
-  const auto deadline = std::chrono::steady_clock::now() + longest_wait;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
   for (CUresult state; (state = driver.cuStreamQuery(arguments_.stream)) != CUDA_SUCCESS;) {
     if (state != CUDA_ERROR_NOT_READY)
       throw TuningAbandoned(Reason::tuning_failed, "the caller's stream has an error");

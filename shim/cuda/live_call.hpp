@@ -14,9 +14,9 @@ class LiveCall : public Call {
   Launch run(const PreparedPlan& plan, const Settings& settings) noexcept final;
   Device device() const final { return gpu_->device(*lt_); }
   bool is_being_captured() const final;
-  bool may_load_kernels(const Plan& plan) const final { return plan.algorithm || !gpu_->has_module(); }
+
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan, const Rules& rules) final;
-  void wait_for_stream() final;
+  void wait_for_stream(std::chrono::milliseconds patience) final;
   std::unique_ptr<Trials> open_trials(const Settings& settings) final;
   void begin_range(const std::string& name) noexcept final;
   void end_range() noexcept final;
@@ -38,6 +38,8 @@ class LiveCall : public Call {
       nullptr;  // The application's own, while they say what the signature does.
 
  private:
+  bool stream_is_foreign() const;
+
   Gpu* gpu_ = nullptr;
 };
 

@@ -16,8 +16,6 @@ class Published {
     return value != nullptr ? value : publish(make);
   }
 
-  bool exists() const { return value_.load(std::memory_order_acquire) != nullptr; }
-
  private:
   template <typename Make>
   [[gnu::cold, gnu::noinline]] const Value* publish(Make make) {

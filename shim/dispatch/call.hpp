@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -51,14 +52,11 @@ class Call {
   virtual Device device() const = 0;
   virtual bool is_being_captured() const = 0;
 
-  // Whether preparing or running the plan could load a kernel that the call itself would not.
-  virtual bool may_load_kernels(const Plan& plan) const = 0;
-
   // Null if the plan is not valid for this signature, or the rules forbid it.
   virtual std::unique_ptr<PreparedPlan> prepare(const Plan& plan, const Rules& rules) = 0;
 
   // Both throw TuningAbandoned.
-  virtual void wait_for_stream() = 0;
+  virtual void wait_for_stream(std::chrono::milliseconds patience) = 0;
   virtual std::unique_ptr<Trials> open_trials(const Settings& settings) = 0;
 
   // Profiler ranges, which nest.

@@ -14,6 +14,8 @@ namespace tunable {
 namespace {
 
 constexpr int most_attempts = 4;
+// Once a wait has been in vain, the hundreds of stored winners that may follow don't each wait as long.
+constexpr std::chrono::milliseconds longest_wait{500}, shortest_wait{2}, impatience_lasts{10000};
 // Each holds some KiB of descriptors.
 constexpr std::size_t most_neighbours = 8192;
 
@@ -97,8 +99,17 @@ class Decider::Deliberation {
 
   // Loading a kernel can wait for the caller's stream, which may be waiting for the caller.
   std::shared_ptr<const PreparedPlan> prepare(const Plan& plan) {
-    if (call_.may_load_kernels(plan) && !has_prepared(plan) && !call_.is_being_captured())
-      call_.wait_for_stream();
+    if (!has_prepared(plan) && !call_.is_being_captured()) {
+      const TuningTurns::Clock::time_point now = TuningTurns::Clock::now();
+      const bool is_impatient = now < decider_.impatient_until_.load();
+      try {
+        call_.wait_for_stream(is_impatient ? shortest_wait : longest_wait);
+      } catch (const TuningAbandoned& abandoned) {
+        if (!is_impatient && abandoned.reason == Reason::stream_busy)
+          decider_.impatient_until_ = now + impatience_lasts;
+        throw;
+      }
+    }
     return call_.prepare(plan, rules_);
   }
 
@@ -120,7 +131,7 @@ class Decider::Deliberation {
       plan = in_panels(entry_.signature, plan->restaging, room);
     }
     if (!plan) return std::nullopt;
-    const Decision decision{Reason::neighbour, *plan, {}, 0, 0, prepare(*plan)};
+    Decision decision{Reason::neighbour, *plan, {}, 0, 0, prepare(*plan)};
     if (decision.prepared) return decision;
     log::write(log::Channel::info, "a neighbour's {} can't run {}", to_text(*plan),
                to_text(entry_.signature));
@@ -186,7 +197,7 @@ class Decider::Deliberation {
 
   Winner measure(const TuningTurns::Turn& turn) {
     const ProfilerRange range(call_, settings_, [&] { return "tuning " + to_text(entry_.signature); });
-    call_.wait_for_stream();
+    call_.wait_for_stream(longest_wait);
     const std::unique_ptr<Trials> trials = call_.open_trials(settings_);
     notices::tuning_starts(entry_.signature, archive_.results_path(settings_, entry_.device));
     // The clock starts here. Waiting for the application's work, and starting cuBLAS for the first trials,

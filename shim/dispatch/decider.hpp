@@ -38,6 +38,7 @@ class Decider {
 
   Archive& archive_;
   TuningTurns turns_;
+  std::atomic<TuningTurns::Clock::time_point> impatient_until_{};
   std::mutex mutex_;
   std::map<Platform, Kin> kin_;
   std::size_t neighbours_ = 0;  // Entries that hold a neighbour's plan.

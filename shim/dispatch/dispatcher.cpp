@@ -75,6 +75,11 @@ Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordina
 
 [[gnu::hot]] Status Dispatcher::run(Call& call, Entry& entry, const Decision& decision) noexcept {
   const Settings& settings = options_.current();
+  if (decision.reason == Reason::family_limit && !told_of_capture_.load(relaxed) &&
+      call.is_being_captured()) {
+    told_of_capture_ = true;
+    notices::captured_untuned();
+  }
   const bool is_observed = settings.enable_marker || log::is_open(log::Channel::trace);
   const auto [reason, status] =
       is_observed ? launch_observed(call, decision, settings) : launch(call, decision, settings);

@@ -51,6 +51,7 @@ class Dispatcher {
 
   const Options& options_;
   std::atomic<std::uint64_t> epoch_{1};
+  std::atomic<bool> told_of_capture_{false};
   CallCounts calls_;
   DecisionTable table_;
   Decider decider_;

@@ -46,12 +46,12 @@ std::vector<Kinship> kinships_of(const Signature& signature) {
   return kinships;
 }
 
-// Which lines start or end off a 16-byte boundary.
+// How well lines start aligned, which decides how slow Default is, and whether they end so.
 unsigned raggedness_of(const Signature& signature) {
   unsigned bits = 0;
   for (const Matrix matrix : {Matrix::a, Matrix::b, Matrix::d}) {
     const Storage held = storage(signature, matrix);
-    bits = bits << 2 | (line_alignment(signature, matrix) < fast_alignment ? 2 : 0) |
+    bits = bits << 6 | line_alignment(signature, matrix) << 1 |
            (held.width * held.element_bytes % fast_alignment != 0 ? 1 : 0);
   }
   return bits;
@@ -67,7 +67,7 @@ bool share_a_size(const Signature& x, const Signature& y) {
 // A neighbour runs the library's choice without split-K, so the gain must not have come from the algorithm.
 Plan lendable_part(const Winner& winner) {
   Plan plan = winner.plan;
-  const double least_gain = plan.algorithm && plan.algorithm->divides_k() ? 3 : 1.2;
+  const double least_gain = plan.algorithm && plan.algorithm->divides_k() ? 3 : 1.4;
   plan.algorithm.reset();
   return plan.is_composite() && winner.default_ms >= least_gain * winner.time_ms && winner.time_ms > 0
              ? plan

@@ -38,6 +38,13 @@ void tuning_starts(const Signature& signature, const std::string& results_path) 
   log::write(Channel::info, "measuring {}", to_text(signature));
 }
 
+void captured_untuned() {
+  log::warn_once(
+      "capture",
+      "an untuned matrix product was captured into a CUDA graph, which keeps it so. Run each shape "
+      "once before capturing, with TUNABLE_FAMILY_LIMIT=0, or tune offline with `tunable tune`.");
+}
+
 void tuned(const Winner& winner) {
   const std::string problem = to_text(winner.signature);
   log::write(Channel::info, "{}: {} takes {:.2f} us, and Default {:.2f} us", problem, to_text(winner.plan),
@@ -61,10 +68,7 @@ void left_untuned(const Signature& signature, Reason reason, const Settings& set
                    "new matrix products are no longer tuned, because TUNABLE_PROCESS_BUDGET_MS is spent. "
                    "Raise it, run again to go on, or tune offline with `tunable tune`.");
   } else if (reason == Reason::capturing) {
-    log::warn_once(
-        "capture",
-        "a matrix product was captured into a CUDA graph before it could be tuned, and that graph "
-        "keeps the untuned call. Run it once before capturing, or tune offline with `tunable tune`.");
+    captured_untuned();
   }
 }
 

@@ -11,6 +11,7 @@ namespace tunable::notices {
 
 void first_sight(const Signature& signature);
 void tuning_starts(const Signature& signature, const std::string& results_path);
+void captured_untuned();
 void tuned(const Winner& winner);
 void left_untuned(const Signature& signature, Reason reason, const Settings& settings);
 

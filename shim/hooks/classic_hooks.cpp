@@ -13,7 +13,8 @@ struct Any {
   template <typename Wanted>
   operator Wanted() const {
     if constexpr (std::is_pointer_v<Value>) {
-      return static_cast<Wanted>(const_cast<void*>(value));
+      void* untyped = const_cast<void*>(value);
+      return static_cast<Wanted>(untyped);
     } else {
       return static_cast<Wanted>(value);
     }

@@ -44,7 +44,8 @@ std::string absolute_pattern(std::string_view pattern) {
     return std::string(pattern);
   }
   std::string absolute;
-  for (const char c : std::string_view(directory.c_str())) absolute.append(c == '%' ? 2 : 1, c);
+  for (const char c : std::string_view(directory.data(), directory.find('\0')))
+    absolute.append(c == '%' ? 2 : 1, c);
   if (!absolute.ends_with('/')) absolute += '/';
   while (pattern.starts_with("./")) pattern.remove_prefix(2);
   return absolute.append(pattern);

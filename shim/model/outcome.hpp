@@ -27,7 +27,7 @@ inline constexpr std::string_view outcome_names[] = {"tuned", "default_won", "un
   ROW(low_memory, untuned, "trials would pass TUNING_MEMORY_LIMIT or MIN_FREE_MEMORY") \
   ROW(budget_spent, untuned, "PROCESS_BUDGET_MS is spent") \
   ROW(family_limit, untuned, "one of many similar shapes, and not seen often enough to tune") \
-  ROW(unverifiable, untuned, "no probe can check results for this layout") \
+  ROW(unverifiable, untuned, "no probe can check results for this layout or size") \
   ROW(tuning_failed, untuned, "CUDA or cuBLAS reported an error during the trials") \
   ROW(disabled, passed_through, "the shim is switched off") \
   ROW(nothing_to_multiply, passed_through, "a size or alpha is zero") \
@@ -41,7 +41,7 @@ inline constexpr std::string_view outcome_names[] = {"tuned", "default_won", "un
   ROW(legacy_api, passed_through, "the legacy API, without a handle") \
   ROW(named_algorithm, passed_through, "the call names an algorithm that is to be respected") \
   ROW(unknown_library, passed_through, "the call goes to a library other than cuBLAS 12 or 13") \
-  ROW(no_context, passed_through, "the thread has no CUDA context, or the driver is older than 12.0") \
+  ROW(no_context, passed_through, "the stream isn't in the thread's CUDA context, or the driver is older than 12.0") \
   ROW(too_many_signatures, passed_through, "the table of signatures or handles is full") \
   ROW(no_scratch, fell_back, "the plan's scratch memory couldn't be had") \
   ROW(plan_refused, fell_back, "the library refused the plan") \

@@ -42,6 +42,7 @@ std::vector<Validator> validators_of(const Platform& platform) {
                                 capability_text(platform.capability),
                                 std::to_string(platform.multiprocessors), std::to_string(platform.cublas_lt)};
   std::vector<Validator> validators;
+  validators.reserve(key_count);
   for (std::size_t key = 0; key < key_count; ++key)
     validators.push_back({std::string(key_names[key]), values[key]});
   return validators;

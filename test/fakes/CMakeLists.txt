@@ -5,7 +5,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/fakes)
 set(CMAKE_CXX_VISIBILITY_PRESET default)  # The version scripts choose what is exported.
 add_compile_options(-O1 -fno-strict-aliasing)
 set(arithmetic lt/product.cpp lt/epilogue.cpp lt/numbers.cpp driver/kernels.cpp driver/copies.cpp)
-set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS "-O2;-ftree-vectorize;-fvect-cost-model=dynamic")
+set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS -O3)
 # Sanitizers would make the innermost loops many times slower, and the spans are checked anyway.
 set_property(SOURCE lt/product.cpp lt/numbers.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
 

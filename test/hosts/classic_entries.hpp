@@ -18,7 +18,7 @@ struct ClassicArguments {
     cudaDataType type;
     std::int64_t ld, stride;
   } a, b, c;
-  cublasComputeType_t compute;
+  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
 };
 
 using ClassicEntry = cublasStatus_t (*)(const ClassicArguments&);

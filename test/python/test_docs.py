@@ -40,7 +40,12 @@ class Manual(unittest.TestCase):
             if command:
                 ran += 1
                 done = subprocess.run(
-                    ["bash", "-ec", command], cwd=folder, env=environment, capture_output=True, text=True, check=False
+                    ["bash", "-ec", command],
+                    cwd=folder,
+                    env=environment,
+                    capture_output=True,
+                    text=True,
+                    check=False,
                 )
                 self.assertEqual(done.returncode, 0, f"{code}\n{done.stderr}")
         return ran
@@ -60,4 +65,6 @@ class Manual(unittest.TestCase):
                     self.assertTrue(target.exists())
                     if anchor:
                         titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-                        self.assertIn(anchor, [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles])
+                        self.assertIn(
+                            anchor, [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+                        )

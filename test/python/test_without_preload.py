@@ -47,6 +47,10 @@ class WithoutPreload(unittest.TestCase):
         self.assertFalse(Path("tunableshim_results.csv").exists())
 
     def test_tune_gemm_names_what_is_wrong(self):
-        for arguments, cause in [({"dtype": "fp7"}, "fp7"), ({"strategy": "lucky"}, "lucky"), ({"device": 5}, "5")]:
+        for arguments, cause in [
+            ({"dtype": "fp7"}, "fp7"),
+            ({"strategy": "lucky"}, "lucky"),
+            ({"device": 5}, "5"),
+        ]:
             with self.assertRaisesRegex(tunable.TunableError, cause):
                 tunable.tune_gemm(8, 8, 8, **arguments)

@@ -21,8 +21,8 @@ TEST_CASE("PyTorch's rarer rows import, AMD's too") {
                              "GemmStridedBatchedTunableOp_Half_TN,tn_128_96_64_B_12_ld_2304_768_128\n"
                              "GemmStridedBatchedTunableOp_Half_NN,nn_8_16_24_B_1_ld_8_24_8\n") ==
         untuned(
-            {"Gemm_e5m2_TN,m=32 n=16 k=64 type_b=e4m3 type_d=fp16 in_place=0 epilogue=bias align_a_scale=16 "
-             "align_b_scale=16 a_scale_mode=outer_vector b_scale_mode=outer_vector",
+            {("Gemm_e5m2_TN,m=32 n=16 k=64 type_b=e4m3 type_d=fp16 in_place=0 epilogue=bias align_a_scale=16 "
+              "align_b_scale=16 a_scale_mode=outer_vector b_scale_mode=outer_vector"),
              "Gemm_c64_CN,m=8 n=16 k=24", "Gemm_fp64_TN,m=8 n=16 k=24",
              "Gemm_fp16_TN,m=128 n=96 k=64 batch=12 lda=2304 ldb=768 stride_a=64 stride_b=64",
              "Gemm_fp16_NN,m=8 n=16 k=24"}));

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "test/catch.hpp"
+#include "test/preload/runner/check_contains.hpp"
 #include "test/preload/runner/folder.hpp"
 #include "test/preload/runner/process.hpp"
 #include "test/preload/runner/text.hpp"
@@ -46,10 +46,3 @@ std::string sample_results();
 bool is_installed(const std::string& program);
 
 }  // namespace tunable::test
-
-#define CHECK_CONTAINS(text, part)                    \
-  do {                                                \
-    const std::string whole_text = (text);            \
-    INFO(whole_text);                                 \
-    CHECK(tunable::test::contains(whole_text, part)); \
-  } while (false)

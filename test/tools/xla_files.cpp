@@ -51,6 +51,12 @@ TEST_CASE("XLA's custom calls become the cuBLAS calls that it makes") {
   CHECK(Workbench().imported(text) == untuned({signature}));
 }
 
+TEST_CASE("a dump from JAX 0.11 gives the signatures that the shim recorded in the same run") {
+  CHECK(Workbench().succeeds({"import", data_file("jax_dump.textproto")}).out ==
+        untuned({"Gemm_bf16_NN,m=1024 n=256 k=512 epilogue=bias in_place=0 align_c=0 starved=1",
+                 "Gemm_tf32_NN,m=130 n=197 k=64 batch=4 in_place=0 order_a=row align_c=0 starved=1"}));
+}
+
 TEST_CASE("an XLA dump without shapes is refused with the flag that keeps them") {
   const Workbench bench;
   bench.write("d.textproto",

@@ -119,7 +119,7 @@ Html signatures(const Report& report) {
 
 Html misses(const RunStatistics& statistics) {
   const std::vector<ReasonCount> counts = statistics.misses();
-  const Html total =
+  Html total =
       element("p", format("Of {} in {}, {} ran a tuned plan and {} the default that had won.",
                           counted(statistics.calls(), "call"), counted(statistics.processes, "process"),
                           count_text(statistics.calls(Outcome::tuned)),

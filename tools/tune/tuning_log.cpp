@@ -56,8 +56,8 @@ Json config_json(std::string_view kernel) {
 }
 
 Json candidate_json(const Candidate& candidate, const char* failure) {
-  std::vector<double> times_ms;
-  for (const double time_us : candidate.times_us) times_ms.push_back(time_us / 1000);
+  std::vector<double> times_ms = candidate.times_us;
+  for (double& time : times_ms) time /= 1000;
   const std::string kernel = to_text(candidate.plan);
   return {{"kernel", kernel},
           {"config", config_json(kernel)},

@@ -86,6 +86,7 @@ const EntryPoint entry_points[] = {
     ROW(cuStreamCreateWithPriority),
     ROW(cuStreamDestroy),
     ROW(cuStreamEndCapture),
+    ROW(cuStreamGetCtx),
     ROW(cuStreamGetId),
     ROW(cuStreamIsCapturing),
     ROW(cuStreamQuery),

@@ -17,6 +17,7 @@ constexpr std::pair<const char*, int Script::*> integers[] = {
     {"LT_VERSION_13", &Script::lt_version_13},
     {"FREE_MIB", &Script::free_mib},
     {"KERNEL_KIB", &Script::kernel_kib},
+    {"GREEN_STREAMS", &Script::green_streams},
     {"LOAD_WAITS", &Script::load_waits},
     {"DRIFT_PERIOD", &Script::drift_period},
     {"SEED", &Script::seed},

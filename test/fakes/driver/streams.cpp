@@ -88,6 +88,12 @@ CUresult cuStreamDestroy(CUstream handle) {
   });
 }
 
+CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
+  static Context green;
+  return driver_call(
+      [&] { *context = handle_of(script()->green_streams != 0 ? &green : find_stream(handle)->context); });
+}
+
 CUresult cuStreamGetId(CUstream handle, unsigned long long* id) {
   return driver_call([&] {
     const auto stream = find_stream(handle);

@@ -32,8 +32,8 @@ double decode(unsigned bits) {
   if (code <= format.largest) {
     size = (code % one + (exponent > 0 ? one : 0)) *
            power_of_two(static_cast<int>(std::max(exponent, 1U)) - format.bias - format.mantissa_bits);
-  } else if (code == format.largest + 1 && code != format.nan) {
-    size = std::numeric_limits<double>::infinity();
+  } else if constexpr (format.nan != format.largest + 1) {
+    if (code == format.largest + 1) size = std::numeric_limits<double>::infinity();
   }
   return bits & sign ? -size : size;
 }

@@ -1,6 +1,7 @@
 // Random problems under each kind of plan. The host compares every output with an exact reference, and finds
 // any change to inputs, padding and guard bytes.
 #include <random>
+#include <utility>
 
 #include "test/preload/support/testing.hpp"
 

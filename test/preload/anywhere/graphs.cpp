@@ -166,4 +166,31 @@ TEST_CASE("thousands of graphs stay within the scratch limit and give their scra
   check_replay(host, "job", "job");
 }
 
+TEST_CASE("graphs that were given one workspace replay side by side") {
+  if (lacks_gpu()) return;
+  const Workplace place;
+  Host host(place);
+  const std::string problem = needs_scratch() + " workspace=32MiB";
+  host.force(problem, padded_plan);
+  host.ask("prepare 1 " + problem);
+  host.ask("prepare 2 seed=2 " + problem);
+  host.ask("configure 1");  // Both calls get the first one's workspace.
+  for (const std::string job : {"1", "2"}) {
+    host.ask("begin_capture main");
+    CHECK(host.observe("call " + job).reason == "winner");
+    host.ask("end_capture main " + job);
+  }
+  CHECK(host.stats()["device_memory_bytes"].integer() > 0);
+  host.ask("hold main");
+  host.ask("follow other main");
+  for (int round = 0; round < 10; ++round) {
+    host.ask("replay 1 main");
+    host.ask("replay 2 other");
+  }
+  host.ask("release");
+  host.ask("sync");
+  host.check("1");
+  host.check("2");
+}
+
 }  // namespace tunable::test

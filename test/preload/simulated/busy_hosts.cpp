@@ -86,4 +86,35 @@ TEST_CASE("a rank doesn't wait for another that is stopped while tuning the same
   stopped.check("slow");
 }
 
+TEST_CASE("many stored winners behind a blocked stream wait for it only once") {
+  const Workplace place;
+  constexpr int shapes = 12;
+  for (Host tuner(place, {{"TUNABLE_SEARCH", "heuristic"}}); place.rows().size() < shapes;) {
+    REQUIRE(tuner.gemm(shape(static_cast<int>(place.rows().size()))).reason == "winner");
+  }
+  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  for (int i = 0; i < shapes; ++i) host.ask("prepare " + std::to_string(i) + " " + shape(i));
+  host.ask("hold main");
+  CHECK(host.observe("launch 0").reason == "stream_busy");
+  // Counted rather than timed: polls are 50 us apart at the least, so a short wait has at most 40.
+  const std::int64_t before = host.count("driver_calls");
+  for (int i = 1; i < shapes; ++i) host.ask("launch " + std::to_string(i));
+  CHECK(host.count("driver_calls") - before < 80 * shapes);
+  host.ask("release");
+  CHECK(host.gemm(shape(1)).reason == "winner");
+}
+
+TEST_CASE("no winner is stored while memory is too short to try a restaging") {
+  const Workplace place;
+  const std::string problem = "m=2045 n=1024 k=16 entry=GemmEx";
+  // Up to the first amount that holds the trials' operands. The restaging would take 4 MiB more.
+  for (int free_mib = 640;; free_mib += 2) {
+    Host host(place, {{"FAKE_FREE_MIB", std::to_string(free_mib)}, {"FAKE_ARITHMETIC", "0"}});
+    host.ask("prepare job " + problem);
+    REQUIRE(host.observe("launch job").reason == "low_memory");
+    if (host.count("timed_gemms") > 0) break;
+  }
+  CHECK(place.rows().empty());
+}
+
 }  // namespace tunable::test

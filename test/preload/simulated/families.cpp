@@ -91,4 +91,18 @@ TEST_CASE("tuning stops when shapes shrink together and never come back") {
   CHECK(host.gemm(aligned).reason == "winner");
 }
 
+TEST_CASE("capturing a size past the family limit is reported") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}});
+  host.gemm(aligned);
+  host.ask("prepare job " + aligned + " n=40");
+  CHECK(host.observe("launch job").reason == "family_limit");
+  CHECK(host.warnings().empty());
+  host.ask("begin_capture main");
+  host.ask("launch job");
+  host.ask("end_capture main graph");
+  REQUIRE(host.warnings().size() == 1);
+  CHECK_CONTAINS(host.warnings()[0], "TUNABLE_FAMILY_LIMIT");
+}
+
 }  // namespace tunable::test

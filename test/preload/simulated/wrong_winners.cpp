@@ -109,4 +109,14 @@ TEST_CASE("a math mode that forbids reduced-precision reduction binds a winner f
   }
 }
 
+TEST_CASE("a green context's stream neither runs the whole GPU's winners nor tunes") {
+  const Workplace place;
+  Host host(place);
+  REQUIRE(host.gemm(aligned).reason == "winner");
+  host.ask("fake_set GREEN_STREAMS 1");
+  CHECK(field(host.gemm(aligned).launch, "default") == 1);
+  CHECK(host.gemm(ragged).reason == "no_context");
+  CHECK(place.rows().size() == 1);
+}
+
 }  // namespace tunable::test

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "test/catch.hpp"
+#include "test/preload/runner/check_contains.hpp"
 #include "test/preload/runner/text.hpp"
 #include "test/preload/support/host.hpp"
 
@@ -30,11 +30,3 @@ inline bool is_composite(const std::string& plan) {
 }
 
 }  // namespace tunable::test
-
-// Shows the text when it fails.
-#define CHECK_CONTAINS(text, part)                  \
-  do {                                              \
-    const std::string searched(text);               \
-    INFO(searched);                                 \
-    CHECK(tunable::test::contains(searched, part)); \
-  } while (false)

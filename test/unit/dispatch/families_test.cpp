@@ -33,7 +33,8 @@ Winner restaged(const Signature& signature, double gain, std::int32_t splitk = 1
 
 }  // namespace
 
-TEST_CASE("Whichever size varies, thousands of values cost the limit and a tuning or two for each range") {
+TEST_CASE(
+    "Whichever size varies, thousands of values cost the limit and a tuning for each range and alignment") {
   const int varying = GENERATE(0, 1, 2, 3, 4);
   Job job;
   int tuned = 0;
@@ -43,7 +44,7 @@ TEST_CASE("Whichever size varies, thousands of values cost the limit and a tunin
     tuned += job.tunes(signatures[varying]) ? 1 : 0;
   }
   CHECK(tuned >= limit + 2);
-  CHECK(tuned <= limit + 2 * 2);
+  CHECK(tuned <= limit + 4 * 3);
 }
 
 TEST_CASE("First sight ends when related shapes don't come back, and starts again when one does") {
@@ -80,7 +81,7 @@ TEST_CASE(
         Plan{PlanKind::restaged, std::nullopt, {Edge::peel}});
   CHECK(families.plan_of_neighbour(linear(1003, 1000, 64)).has_value());
   for (const Signature& other : {linear(1001, 450, 64), linear(1001, 2900, 64), linear(1001, 9001, 64),
-                                 linear(1000, 1000, 64), linear(1003, 900, 64)}) {
+                                 linear(1000, 1000, 64), linear(1004, 1000, 64), linear(1003, 900, 64)}) {
     CHECK(!families.plan_of_neighbour(other).has_value());
   }
 }

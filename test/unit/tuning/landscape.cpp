@@ -11,6 +11,8 @@
 namespace tunable::test {
 namespace {
 
+// NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion, bugprone-command-processor)
+
 Algorithm unsplit(Algorithm algorithm) {
   algorithm.splitk = 1;
   algorithm.reduction = algorithm.swizzle = 0;
@@ -67,6 +69,8 @@ std::vector<Landscape> read_landscapes() {
   return landscapes;
 }
 
+// NOLINTEND(bugprone-unchecked-string-to-number-conversion, bugprone-command-processor)
+
 }  // namespace
 
 void Landscape::add(const Algorithm& algorithm, double time_us, int heuristic_rank) {
@@ -86,12 +90,14 @@ void Landscape::add(const Algorithm& algorithm, double time_us, int heuristic_ra
 
 std::vector<Algorithm> Landscape::suggestions() {
   std::vector<Algorithm> ranked;
+  ranked.reserve(suggestions_.size());
   for (const auto& [rank, algorithm] : suggestions_) ranked.push_back(algorithm);
   return ranked;
 }
 
 std::vector<AlgorithmFamily> Landscape::families() {
   std::vector<AlgorithmFamily> listed;
+  listed.reserve(families_.size());
   for (const auto& [id, family] : families_) listed.push_back(family);
   return listed;
 }

@@ -184,8 +184,10 @@ TEST_CASE("estimates know of waves, tile efficiency and idle multiprocessors") {
 }
 
 TEST_CASE("the logarithm agrees with the standard one") {
-  for (double value = 1e-9; value < 1e12; value *= 1.37)
+  for (int power = -66; power < 88; ++power) {
+    const double value = std::pow(1.37, power);
     CHECK(logarithm(value) == Approx(std::log(value)).margin(1e-6));
+  }
 }
 
 }  // namespace
