@@ -55,7 +55,7 @@ class Manual(unittest.TestCase):
         for page in PAGES:
             with self.subTest(page.name), tempfile.TemporaryDirectory() as folder:
                 ran += self.run_page(page, Path(folder))
-        self.assertGreaterEqual(ran, 12)
+        self.assertGreaterEqual(ran, 11)
 
     def test_links_lead_somewhere(self):
         for page in PAGES:

@@ -9,13 +9,18 @@ from kernel_tuner import util
 path = sys.argv[1]
 cache = util.read_cache(path, open_cache=False)
 
+
+def was_tried(configuration):
+    return ",".join(map(str, configuration.values())) in cache["cache"]
+
+
 results, env = kernel_tuner.tune_kernel(
     cache["kernel_name"],
     f"__global__ void {cache['kernel_name']}() {{}}",
     cache["problem_size"],
     [],
     cache["tune_params"],
-    restrictions=lambda *values: ",".join(map(str, values)) in cache["cache"],
+    restrictions=was_tried,
     cache=path,
     simulation_mode=True,
     quiet=True,

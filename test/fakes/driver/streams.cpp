@@ -90,8 +90,10 @@ CUresult cuStreamDestroy(CUstream handle) {
 
 CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
   static Context green;
-  return driver_call(
-      [&] { *context = handle_of(script()->green_streams != 0 ? &green : find_stream(handle)->context); });
+  return driver_call([&] {
+    *context =
+        reinterpret_cast<CUcontext>(script()->green_streams != 0 ? &green : find_stream(handle)->context);
+  });
 }
 
 CUresult cuStreamGetId(CUstream handle, unsigned long long* id) {

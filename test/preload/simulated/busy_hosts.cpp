@@ -108,7 +108,7 @@ TEST_CASE("no winner is stored while memory is too short to try a restaging") {
   const Workplace place;
   const std::string problem = "m=2045 n=1024 k=16 entry=GemmEx";
   // Up to the first amount that holds the trials' operands. The restaging would take 4 MiB more.
-  for (int free_mib = 640;; free_mib += 2) {
+  for (int free_mib = 544;; free_mib += 2) {
     Host host(place, {{"FAKE_FREE_MIB", std::to_string(free_mib)}, {"FAKE_ARITHMETIC", "0"}});
     host.ask("prepare job " + problem);
     REQUIRE(host.observe("launch job").reason == "low_memory");
