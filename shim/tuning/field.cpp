@@ -76,7 +76,9 @@ Entrant* Field::enter(const Plan& plan) {
   entrant.charge_us = launch_us * std::max(0, needs->launches - own_call().candidate.needs.launches);
 
   if (request_.before_run) request_.before_run(plan);
+  const double left_before = microseconds_left();
   std::optional<double> time = trials_.time(plan, 1);
+  longest_load_us_ = std::max(longest_load_us_, left_before - microseconds_left());
   // The first run may have loaded a kernel, so it stands only where another can't be afforded.
   if (time && *time < microseconds_left()) {
     time = sample(entrant, runs_for(std::max(leading_us_, *time / most_runs / 32), first_batch_us));
@@ -140,6 +142,11 @@ std::vector<Entrant*> Field::standings() {
 
 double Field::microseconds_left() const {
   return deadline_ ? std::chrono::duration<double, std::micro>(*deadline_ - Clock::now()).count() : 1e15;
+}
+
+void Field::make_up_for_loading(double finish_us) {
+  const std::chrono::microseconds owed(static_cast<std::int64_t>(std::min(finish_us, longest_load_us_)));
+  if (deadline_) deadline_ = std::max(*deadline_, Clock::now() + owed);
 }
 
 bool Field::is_disturbed() {

@@ -67,6 +67,10 @@ class Field {
   // What is left of the shape's budget; huge if it has none.
   double microseconds_left() const;
 
+  // Loading a kernel can take far longer than was left for it. This gives up to that much back, so that the
+  // search's findings aren't lost for want of `finish_us`.
+  void make_up_for_loading(double finish_us);
+
   // Notes that the budget cut something short.
   void hurry() { hurried_ = true; }
   bool was_hurried() const { return hurried_; }
@@ -87,7 +91,7 @@ class Field {
   std::optional<Clock::time_point> deadline_;
   std::deque<Entrant> entrants_;
   std::map<Plan, Entrant*> by_plan_;
-  double leading_us_ = 0;
+  double leading_us_ = 0, longest_load_us_ = 0;
   bool hurried_ = false, only_divided_k_ = false;
 };
 

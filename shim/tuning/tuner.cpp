@@ -102,6 +102,7 @@ void decide(Field& field, const TuningRequest& request, Winner& winner) {
   for (const Plan& seed : request.seeds) field.enter(seed);
   const double finish_us = std::min(share_after_search * field.microseconds_left(), longest_finish_us);
   explore(field, std::max(least_us, finish_us));
+  field.make_up_for_loading(finish_us);
 
   std::vector<Entrant*> entrants = contenders(field);
   const bool replaces_default = wrong || (field.rules().overrules_default() && !entrants.empty());

@@ -1,5 +1,6 @@
 add_test_program(loader ${CMAKE_CURRENT_SOURCE_DIR} test_runner nlohmann_json::nlohmann_json)
-target_compile_definitions(loader PRIVATE SANITIZED=$<BOOL:${TUNABLE_SANITIZE}>)
+string(COMPARE NOTEQUAL "${TUNABLE_SANITIZE}" "" is_sanitized)
+target_compile_definitions(loader PRIVATE SANITIZED=${is_sanitized})
 
 # What the tests run. Only the plugins link CUDA, and LD_LIBRARY_PATH finds the fakes for them.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/loader)

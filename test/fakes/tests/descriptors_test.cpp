@@ -43,6 +43,8 @@ void compare_with_real(const std::string& soname, const char* folder, int versio
   if (!real || call(real, "cublasLtGetVersion") / 100 != version / 100) {
     return void(std::printf("skipped: no real cuBLASLt of version %d\n", version));
   }
+  // On a machine with a GPU the real driver has its soname by now, so the fake one is named by its path.
+  REQUIRE(dlopen(tunable::test::built("test/fakes/libcuda.so.1").c_str(), RTLD_LAZY | RTLD_GLOBAL));
   void* fake = dlopen(tunable::test::built("test/fakes/" + soname).c_str(), RTLD_LAZY);
   REQUIRE(fake);
   REQUIRE(fake != real);

@@ -20,6 +20,13 @@ TEST_CASE("slow candidates end within the budget of a shape and a launch or two"
   CHECK(slow <= 4 + 2 + 1);
 }
 
+TEST_CASE("a kernel that is slow to load doesn't cost the winner that was found before it") {
+  const Workplace place;
+  Host host(place, {{"FAKE_RULES", "id=66&tile=17:load_ms=3000"}, {"TUNABLE_SHAPE_BUDGET_MS", "2500"}});
+  CHECK(host.gemm(aligned).reason == "winner");
+  CHECK_CONTAINS(place.rows().at(0), "budget_ms=2500");
+}
+
 TEST_CASE("a spent process budget stops tuning with one warning and keeps the winners") {
   const Workplace place;
   Host host(place);
