@@ -97,9 +97,12 @@ class Dice {
 template <typename Choose>
 int run_forced(int count, const Choose& choose) {
   const Workplace place;
-  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  std::optional<Host> current;
   int ran = 0;
   for (int i = 0; i < count; ++i) {
+    // Each call reads the statistics, which grow with every problem.
+    if (i % 25 == 0) current.emplace(place, Environment{{"TUNABLE_TUNING", "0"}});
+    Host& host = *current;
     const auto [problem, plan] = choose();
     INFO(problem << ": " << plan);
     if (host.observe("gemm" + problem).status != 0) continue;
