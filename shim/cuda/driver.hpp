@@ -46,6 +46,7 @@ namespace tunable {
   ROW(cuEventQuery, 2000)                       \
   ROW(cuEventElapsedTime, 2000)                 \
   ROW(cuModuleLoadData, 2000)                   \
+  ROW(cuModuleUnload, 2000)                     \
   ROW(cuModuleGetFunction, 2000)                \
   ROW(cuLaunchKernel, 4000)                     \
   ROW(cuUserObjectCreate, 11030)                \

@@ -5,6 +5,7 @@
 
 #include "shim/cuda/blas.hpp"
 #include "shim/cuda/driver.hpp"
+#include "shim/cuda/idle_probe.hpp"
 #include "shim/cuda/module.hpp"
 #include "shim/cuda/published.hpp"
 #include "shim/cuda/scratch.hpp"
@@ -27,6 +28,7 @@ class Gpu {
   std::uint64_t id() const { return id_; }
   Device device(const Lt& lt) const;
   std::int64_t l2_bytes() const { return l2_bytes_; }
+  IdleProbe& idle_probe() { return idle_probe_; }
   Scratch& scratch() { return scratch_; }
 
   // Loads the kernels at first need. Throws CudaError.
@@ -49,6 +51,7 @@ class Gpu {
   Device device_;
   std::int64_t l2_bytes_;
   Scratch scratch_;
+  IdleProbe idle_probe_{driver_, context_};
   Published<Module> module_;
   CUstream trial_stream_ = nullptr;
   CUmemoryPool trial_pool_ = nullptr;

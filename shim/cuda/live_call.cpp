@@ -5,7 +5,6 @@
 #include <chrono>
 #include <cstdlib>
 #include <string_view>
-#include <thread>
 
 #include "shim/cuda/executable.hpp"
 #include "shim/cuda/gpu_trials.hpp"
@@ -100,20 +99,23 @@ std::unique_ptr<PreparedPlan> LiveCall::prepare(const Plan& plan, const Rules& r
   return Executable::prepare(*gpu_, *lt_, handle_, signature, plan, rules);
 }
 
-// The stream may be waiting for a peer, or for what this thread does next, so it is only polled.
+// Any stream may be waiting for a peer, or for what this thread does next, so nothing here blocks.
 void LiveCall::wait_for_stream(std::chrono::milliseconds patience) {
   if (stream_is_foreign()) throw TuningAbandoned(Reason::no_context, "the stream belongs to another context");
   const Driver& driver = gpu_->driver();
   const RelaxedCapture relaxed(driver);
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  for (CUresult state; (state = driver.cuStreamQuery(arguments_.stream)) != CUDA_SUCCESS;) {
-    if (state != CUDA_ERROR_NOT_READY)
-      throw TuningAbandoned(Reason::tuning_failed, "the caller's stream has an error");
-    if (std::chrono::steady_clock::now() > deadline) {
-      throw TuningAbandoned(Reason::stream_busy, "the caller's stream stayed busy");
-    }
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  try {
+    const auto is_idle = [&] {
+      const CUresult state = driver.cuStreamQuery(arguments_.stream);
+      if (state != CUDA_ERROR_NOT_READY) driver.check(state, "polling the caller's stream");
+      return state == CUDA_SUCCESS;
+    };
+    if (poll_until(deadline, is_idle) && gpu_->idle_probe().wait(deadline)) return;
+  } catch (const CudaError& error) {
+    throw TuningAbandoned(Reason::tuning_failed, error.what());
   }
+  throw TuningAbandoned(Reason::stream_busy, "a stream stayed busy");
 }
 
 std::unique_ptr<Trials> LiveCall::open_trials(const Settings& settings) {

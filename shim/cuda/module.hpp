@@ -8,10 +8,13 @@
 
 namespace tunable {
 
+// Loads the shim's kernels into the current context. Throws CudaError.
+CUmodule load_kernels(const Driver& driver);
+
 // The shim's kernels, loaded into one context.
 class Module {
  public:
-  // Loads them into the current context. Throws CudaError.
+  // Throws CudaError.
   explicit Module(const Driver& driver);
 
 #define ROW(name, Arguments)                                                                     \

@@ -22,7 +22,7 @@ inline constexpr std::string_view outcome_names[] = {"tuned", "default_won", "un
   ROW(required, untuned, "no winner is known, so REQUIRE_TUNED failed the call") \
   ROW(capturing, untuned, "first seen while a graph was being captured") \
   ROW(tuner_busy, untuned, "another thread was tuning") \
-  ROW(stream_busy, untuned, "the caller's stream stayed busy") \
+  ROW(stream_busy, untuned, "a stream stayed busy, which loading a kernel would wait for") \
   ROW(disturbed, untuned, "other work on the GPU disturbed the timings") \
   ROW(low_memory, untuned, "trials would pass TUNING_MEMORY_LIMIT or MIN_FREE_MEMORY") \
   ROW(budget_spent, untuned, "PROCESS_BUDGET_MS is spent") \

@@ -79,6 +79,7 @@ const EntryPoint entry_points[] = {
     ROW(cuMemsetD32Async),
     ROW(cuMemsetD8),
     ROW(cuMemsetD8Async),
+    ROW(cuModuleUnload),
     ROW(cuModuleGetFunction),
     ROW(cuModuleLoadData),
     ROW(cuStreamBeginCapture),

@@ -93,6 +93,15 @@ CUresult cuModuleLoadData(CUmodule* handle, const void* image) {
   });
 }
 
+CUresult cuModuleUnload(CUmodule handle) {
+  return driver_call([&] {
+    look_up(modules(), handle, "module");
+    mark_unsafe("cuModuleUnload");
+    if (script()->load_waits) synchronize_device(current_context());
+    modules().erase(handle);
+  });
+}
+
 CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module_handle, const char* name) {
   return driver_call([&] {
     for (Function& function : look_up(modules(), module_handle, "module")->functions) {

@@ -20,6 +20,26 @@ TEST_CASE("a new shape returns while its stream waits for the host") {
   CHECK(host.settle(problem).verdict() == "measured");
 }
 
+TEST_CASE("a new shape returns while another stream waits for the host") {
+  if (lacks_gpu()) return;
+  const Workplace place;
+  const std::string problem = aligned + " beta=1";
+  if (GENERATE(false, true)) {
+    Host earlier(place);
+    place.write(results_file, earlier.file_with(problem, padded_plan));
+  }
+  Host host(place, {{"FAKE_LOAD_WAITS", "1"}});
+  host.settle(shape(0));
+  host.gemm_switched_off(problem);
+  host.ask("prepare job " + problem);
+  host.ask("hold other");
+  for (int call = 0; call < 2; ++call) CHECK(host.observe("launch job").reason == "stream_busy");
+  host.ask("release");
+  host.ask("sync");
+  for (int call = 3; call < 8; ++call) host.gemm(problem);  // The next attempt comes at the eighth.
+  CHECK(host.settle(problem).verdict() == "measured");
+}
+
 TEST_CASE("a plan waits its turn on the caller's stream") {
   if (lacks_gpu()) return;
   const Workplace place;

@@ -1,0 +1,63 @@
+#include "shim/cuda/idle_probe.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <csignal>
+#include <memory>
+
+#include "shim/cuda/module.hpp"
+#include "shim/cuda/resources.hpp"
+
+namespace tunable {
+namespace {
+
+// Spares can be loaded only after a wait that succeeded. Once this many have failed in a row, all do.
+constexpr std::size_t most_spares = 12;
+// So a spare is never spent on a short deadline.
+constexpr std::chrono::milliseconds least_patience{400};
+
+}  // namespace
+
+bool IdleProbe::wait(Deadline deadline) {
+  if (!poll_until(deadline, [&] { return !is_in_use_.exchange(true); })) return false;
+  const auto release = [](std::atomic<bool>* flag) { *flag = false; };
+  const std::unique_ptr<std::atomic<bool>, decltype(release)> use(&is_in_use_, release);
+  if (has_started_ && !probe(deadline)) return false;
+  while (spares_.size() < most_spares) spares_.push_back(load_kernels(driver_));
+  has_started_ = true;
+  return true;
+}
+
+bool IdleProbe::probe(Deadline deadline) {
+  const auto has_ended = [&] { return !is_unloading_; };
+  // An earlier probe says nothing about work that was queued after it began.
+  if (!poll_until(deadline, has_ended) || spares_.empty()) return false;
+  start_unloading();
+  return poll_until(std::max(deadline, std::chrono::steady_clock::now() + least_patience), has_ended);
+}
+
+void IdleProbe::start_unloading() {
+  const auto unload = [this, spare = spares_.back()] {
+    driver_.cuCtxSetCurrent(context_);
+    {
+      const RelaxedCapture relaxed(driver_);
+      driver_.cuModuleUnload(spare);
+    }
+    is_unloading_ = false;
+  };
+  // The thread inherits this mask, so it takes none of the application's signals.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  is_unloading_ = true;
+  try {
+    std::thread(unload).detach();
+    spares_.pop_back();
+  } catch (const std::exception&) {
+    is_unloading_ = false;  // Without a thread, the caller's own stream is all that was checked.
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+}  // namespace tunable
