@@ -43,6 +43,19 @@ std::vector<std::int32_t> capability_list(const Lt& lt, const cublasLtMatmulAlgo
   return values;
 }
 
+// Kernels read and write the epilogue's arrays as widely as they do D, but no capability or preference says
+// so, and the library accepts a kernel that then faults. So D counts as no better aligned than they are.
+std::uint8_t output_alignment(const Signature& product) {
+  std::uint64_t bits = product.c.alignment | product.d.alignment;
+  for (int side = 0; side < Side::count; ++side) bits |= side_misalignment(product, side);
+  if (uses_bias(product.epilogue)) bits |= product.bias_stride * bytes_of(bias_type_of(product));
+  // Where C and D differ, the library may likewise accept a kernel for C's layout that faults on D's.
+  if (product.c.ld != product.d.ld || product.c.stride != product.d.stride) {
+    bits |= line_alignment(product, Matrix::c) | line_alignment(product, Matrix::d);
+  }
+  return alignment_class(bits);
+}
+
 // The heuristic offers old kernels for ragged lines even where their leading dimension is aligned, although
 // the new ones take such inputs. It does offer them for the same product with the lines rounded up.
 std::optional<Signature> rounded_twin(const Signature& product) {
@@ -78,16 +91,14 @@ std::vector<cublasLtMatmulHeuristicResult_t> ask_heuristic(const Lt& lt, cublasL
   const auto set = [&](cublasLtMatmulPreferenceAttributes_t id, auto value) {
     valid = valid && lt.cublasLtMatmulPreferenceSetAttribute(preference.get(), id, &value, sizeof value) == 0;
   };
-  const auto alignment = [](const Operand& operand) -> std::uint32_t {
-    return operand.alignment == 0 ? fast_alignment : operand.alignment;
-  };
+
   set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace);
   set(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, std::uint32_t{reductions});
   set(CUBLASLT_MATMUL_PREF_IMPL_MASK, signature.implementations);
-  set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment(signature.a));
-  set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment(signature.b));
-  set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment(signature.c));
-  set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment(signature.d));
+  set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, std::uint32_t{signature.a.alignment});
+  set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, std::uint32_t{signature.b.alignment});
+  set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, std::uint32_t{output_alignment(signature)});
+  set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, std::uint32_t{output_alignment(signature)});
 
   std::vector<cublasLtMatmulHeuristicResult_t> results(count);
   const DescriptorSet asked = descriptors.for_queries();
@@ -163,11 +174,7 @@ bool LtCatalog::suits_the_call(const cublasLtMatmulAlgo_t& opaque) const {
   const auto is_aligned = [&](std::uint8_t alignment, cublasLtMatmulAlgoCapAttributes_t least) {
     return alignment == fast_alignment || capability(lt_, opaque, least) <= alignment;
   };
-  // Where C and D differ, the library may accept a kernel for C's layout that then faults on D's.
-  const bool differ = product.c.ld != product.d.ld || product.c.stride != product.d.stride;
-  const std::uint8_t output =
-      differ ? std::min(line_alignment(product, Matrix::c), line_alignment(product, Matrix::d))
-             : alignment_class(product.c.alignment | product.d.alignment);
+  const std::uint8_t output = output_alignment(product);
   const auto flags = capability<std::uint64_t>(lt_, opaque, CUBLASLT_ALGO_CAP_NUMERICAL_IMPL_FLAGS);
   return (flags & ~product.implementations) == 0 &&
          is_aligned(product.a.alignment, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_A_BYTES) &&

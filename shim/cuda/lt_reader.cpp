@@ -191,6 +191,12 @@ bool is_zero(const void* scalar, DataType type) {
   if (arguments.a == nullptr || arguments.b == nullptr || arguments.d == nullptr)
     return Reason::invalid_arguments;
 
+  // The signature doesn't hold the alignment of vectors of scalars, so plans are made for aligned ones only.
+  const std::uint64_t vectors =
+      address_of(arguments.alpha) | (mode == PointerMode::device_vector ? address_of(arguments.beta) : 0);
+  if (mode >= PointerMode::device_vector && alignment_class(vectors) < fast_alignment)
+    return Reason::unknown_layout;
+
   if (mode == PointerMode::device || mode == PointerMode::device_vector) {
     signature.beta = BetaClass::unreadable;
   } else if (mode != PointerMode::alpha_vector_beta_zero && !is_zero(arguments.beta, signature.scale_type)) {

@@ -42,6 +42,19 @@ TEST_CASE("leading dimensions and alignments have signatures of their own and pa
   check_signatures_are_separate(problems);
 }
 
+TEST_CASE("no kernel that needs an aligned bias is tried on a misaligned one") {
+  if (lacks_gpu()) return;
+  Workplace place;
+  if (!on_fakes()) place.environment["TUNABLE_SHAPE_BUDGET_MS"] = "500";
+  Host host(place, {{"TUNABLE_RESTAGE", "0"}, {"FAKE_TRACE", "trace"}});
+  for (const std::string details :
+       {"offset_bias=2", "offset_bias=8 type=fp16", "offset_bias=4 type=fp32 compute=tf32"}) {
+    CHECK(host.settle("epilogue=bias " + details).verdict() == "measured");
+  }
+  host.finish();
+  if (on_fakes()) CHECK(lines_with(place.read("trace"), " id=66 ").empty());
+}
+
 TEST_CASE("any one attribute makes a separate signature that survives saving and loading") {
   if (lacks_gpu()) return;
   std::vector<std::string> problems{"",
