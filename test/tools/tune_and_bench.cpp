@@ -146,8 +146,12 @@ TEST_CASE("a line of the bench mask runs as printed and says that its times are 
   const Shop shop;
   const std::string log =
       shop.preloaded("gemm m=61", {{"TUNABLE_TUNING", "0"}, {"TUNABLE_LOG_MASK", "32"}}).err;
-  const Finished bench =
-      shop.shell("PATH=${0%/*}:$PATH; " + lines_of(log).at(0) + " --measure-ms 1 --no-eager --json out.json");
+  Command line = shop.command({});
+  line.arguments.insert(line.arguments.begin(), {"sh", "-c",
+                                                 "PATH=${0%/*}:$PATH; " + lines_of(log).at(0) +
+                                                     " --measure-ms 1 --no-eager --json out.json"});
+  line.preload = {"libm.so.6"};  // Any preload brings a sanitizer's runtime, which must come before the shim.
+  const Finished bench = run(line);
   INFO(bench.describe());
   REQUIRE(bench.status == 0);
   CHECK_CONTAINS(bench.out, "simulated");
