@@ -20,6 +20,8 @@ constexpr std::chrono::milliseconds least_patience{400};
 }  // namespace
 
 bool IdleProbe::wait(Deadline deadline) {
+  // A forked child has neither the parent's work on the GPU nor the threads behind the flags.
+  if (getpid() != process_) return true;
   if (!poll_until(deadline, [&] { return !is_in_use_.exchange(true); })) return false;
   const auto release = [](std::atomic<bool>* flag) { *flag = false; };
   const std::unique_ptr<std::atomic<bool>, decltype(release)> use(&is_in_use_, release);

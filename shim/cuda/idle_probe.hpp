@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -31,8 +33,8 @@ class IdleProbe {
 
   const Driver& driver_;
   CUcontext context_;
-  std::atomic<bool> is_in_use_{false},
-      is_unloading_{false};  // No mutex, which a forked child could find held.
+  const pid_t process_ = getpid();
+  std::atomic<bool> is_in_use_{false}, is_unloading_{false};
   bool has_started_ = false;
   std::vector<CUmodule> spares_;
 };
