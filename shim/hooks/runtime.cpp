@@ -46,10 +46,24 @@ void after_fork_in_child() {
   if (State* existing = started) existing->dispatcher.start_afresh();
 }
 
+bool comes_first() {
+  // Through the program's handle: RTLD_DEFAULT would also search the scope that this copy was opened in.
+  void* program = dlopen(nullptr, RTLD_LAZY);
+  const auto comes_here = [&](Library library, const char* name) {
+    const char* version = soname(library, std::end(supported_majors)[-1]);
+    return dlvsym(program, name, version) == hooks::own_hook(name, version);
+  };
+  const bool reached =
+      comes_here(Library::classic, "cublasGemmEx") || comes_here(Library::lt, "cublasLtMatmul");
+  dlclose(program);
+  return reached;
+}
+
 void make_state() {
   static bool has_handlers = false;
   if (!std::exchange(has_handlers, true)) pthread_atfork(before_fork, after_fork, after_fork_in_child);
   try {
+    is_interposed();
     if (!has_started()) started = new State;
   } catch (const std::exception&) {
     // Calls are then forwarded uncounted.
@@ -88,16 +102,9 @@ Statistics statistics() {
 }
 
 bool is_interposed() {
-  // Through the program's handle: RTLD_DEFAULT would also search the scope that this copy was opened in.
-  void* program = dlopen(nullptr, RTLD_LAZY);
-  const auto comes_here = [&](Library library, const char* name) {
-    const char* version = soname(library, std::end(supported_majors)[-1]);
-    return dlvsym(program, name, version) == hooks::own_hook(name, version);
-  };
-  const bool reached =
-      comes_here(Library::classic, "cublasGemmEx") || comes_here(Library::lt, "cublasLtMatmul");
-  dlclose(program);
-  return reached;
+  // Asked once: the statistics are written from GEMMs and forked children, which must not need the loader.
+  static constinit Published<bool> answer;
+  return *answer.get([] { return std::make_unique<bool>(comes_first()); });
 }
 
 }  // namespace tunable::runtime

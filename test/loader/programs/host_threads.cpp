@@ -158,8 +158,8 @@ SCENARIO(crowd) {
     const int flag = random() % 4 != 0;
     constexpr int sizes[] = {16, 29, 32, 48, 61};
     const Product product{static_cast<Entry>(random() % 3), sizes[random() % 5], 8, 16};
-    // AddressSanitizer's own allocator can't be forked while another thread is inside it.
-#ifdef __SANITIZE_ADDRESS__
+    // A sanitizer's own allocator and loader hooks can't be forked while another thread is inside them.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     std::shared_lock shared(fork_gate, std::defer_lock);
     std::unique_lock alone(fork_gate, std::defer_lock);
     kind == 0 ? alone.lock() : shared.lock();
