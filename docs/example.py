@@ -5,11 +5,11 @@ import time
 import torch
 import tunableshim
 
+torch.set_grad_enabled(False)
 head = torch.nn.Linear(768, 50257, bias=False, device="cuda", dtype=torch.bfloat16)
 tokens = torch.randn(8192, 768, device="cuda", dtype=torch.bfloat16)
 
 
-@torch.no_grad()
 def milliseconds(calls: int = 50) -> float:
     head(tokens)  # With the shim on, the first call tunes.
     torch.cuda.synchronize()

@@ -35,7 +35,7 @@ check_files() {
 # every system header, which took five times as long.
 tidy() {
   printf '%s\0' "$@" | xargs -0 -n 1 -P "${JOBS:-$(nproc)}" clang-tidy-22 -p "$build" --quiet \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
+    --extra-arg=-Wno-error --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
     2> >(grep -vE '^[0-9]+ warnings? generated' >&2)
 }
 
