@@ -7,7 +7,6 @@
 
 #include "shim/cuda/executable.hpp"
 #include "shim/cuda/verifier.hpp"
-#include "shim/tuning/samples.hpp"
 
 namespace tunable {
 namespace {
@@ -84,10 +83,7 @@ class GpuTrials final : public Trials {
     return abandoning_on_error([&] { return time_batch(plan, runs); });
   }
 
-  std::optional<double> host_time(const Plan& plan) const override {
-    const auto seen = host_times_.find(plan);
-    return seen != host_times_.end() ? std::optional(median(seen->second)) : std::nullopt;
-  }
+  double latest_host_time() const override { return host_us_; }
 
   std::string fault_of(const Plan& plan) override {
     return abandoning_on_error([&]() -> std::string {
@@ -175,7 +171,7 @@ class GpuTrials final : public Trials {
       driver_.check(driver_.cuEventRecord(end_.get(), stream_), "recording an event");
       driver_.check(driver_.cuStreamSynchronize(stream_), "running a trial");
       if (!ran) return std::nullopt;
-      if (runs > 1) host_times_[plan].push_back(queueing.count() / runs);
+      host_us_ = queueing.count() / runs;
 
       float milliseconds = 0;
       driver_.check(driver_.cuEventElapsedTime(&milliseconds, start_.get(), end_.get()), "reading a time");
@@ -204,8 +200,8 @@ class GpuTrials final : public Trials {
   std::optional<DeviceMemory> memory_;
   std::optional<Verifier> verifier_;
   std::map<Plan, std::unique_ptr<Executable>> executables_;
-  std::map<Plan, std::vector<double>> host_times_;
   int turn_ = 0;
+  double host_us_ = 0;
   double launch_us_ = 8;  // What the host is allowed for one launch.
   bool holds_probes_ = false;
 };

@@ -18,6 +18,7 @@ struct Entrant {
   Candidate candidate;
   double time_us = 0;    // The present estimate.
   double charge_us = 0;  // For the host's time on launches that Default doesn't make.
+  double host_us = 0;    // To queue one run, in its latest sample.
   double spent_us = 0;   // GPU time of its samples.
 
   bool is_running() const { return candidate.failure == Candidate::Failure::none; }

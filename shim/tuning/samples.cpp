@@ -1,9 +1,20 @@
 #include "shim/tuning/samples.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <vector>
 
 namespace tunable {
+namespace {
+
+std::vector<double> ratios_of(std::span<const double> numerators, std::span<const double> denominators) {
+  std::vector<double> ratios;
+  std::ranges::transform(numerators, denominators, std::back_inserter(ratios), std::divides<>());
+  return ratios;
+}
+
+}  // namespace
 
 double quantile(std::span<const double> samples, double fraction) {
   std::vector<double> sorted(samples.begin(), samples.end());
@@ -14,12 +25,12 @@ double quantile(std::span<const double> samples, double fraction) {
   return sorted[below] + (position - static_cast<double>(below)) * (sorted[above] - sorted[below]);
 }
 
+double median_ratio(std::span<const double> numerators, std::span<const double> denominators) {
+  return median(ratios_of(numerators, denominators));
+}
+
 bool beats(std::span<const double> challenger, std::span<const double> holder, double min_gain) {
-  // Drift moves both times of a pair alike, so it cancels in their ratio.
-  std::vector<double> ratios;
-  for (std::size_t i = 0; i < std::min(challenger.size(), holder.size()); ++i) {
-    ratios.push_back(holder[i] / challenger[i]);
-  }
+  const std::vector<double> ratios = ratios_of(holder, challenger);
   if (ratios.empty() || median(ratios) < 1 + min_gain) return false;
 
   // A sign test at three standard deviations assumes nothing about the noise, but needs nine pairs.

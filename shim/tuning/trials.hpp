@@ -51,8 +51,8 @@ class Trials {
   // Nothing if it didn't run. The first call for a plan may include loading its kernels.
   virtual std::optional<double> time(const Plan& plan, int runs) = 0;
 
-  // The host's microseconds to queue one run, as far as `time` has seen; nothing if it hasn't.
-  virtual std::optional<double> host_time(const Plan& plan) const = 0;
+  // The host's microseconds to queue one run of the batch that was timed last.
+  virtual double latest_host_time() const = 0;
 
   // Why the plan's results can't be trusted; empty if they can.
   virtual std::string fault_of(const Plan& plan) = 0;

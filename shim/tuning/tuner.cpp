@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <tuple>
 
 #include "shim/model/log.hpp"
 #include "shim/model/signature_text.hpp"
+#include "shim/tuning/eager.hpp"
 #include "shim/tuning/exploration.hpp"
 #include "shim/tuning/race.hpp"
 
@@ -18,8 +20,6 @@ constexpr int most_verified = 40, most_wrong_of_a_kind = 3;
 // Of the budget, and of a long one no more than the races need.
 constexpr double share_after_search = 0.35;
 constexpr double longest_finish_us = 1e6;
-constexpr double longest_launch_us = 12, equal_times = 1.005, host_noise = 0.04;
-constexpr std::size_t fewest_host_samples = 9;
 
 double verification_us(Field& field, const Entrant& entrant) {
   return Trials::runs_to_verify * std::max(field.own_call().time_us, entrant.time_us);
@@ -59,7 +59,10 @@ Plan fallback_for(Field& field, const Entrant& winner, bool replaces_default) {
   std::erase_if(lean, [&](const Entrant* entrant) { return field.needs_scratch(*entrant); });
   const double bar_us = field.own_call().time_us / (1 + field.settings().min_gain);
   Entrant* best = first_verified(field, lean, replaces_default ? 1e300 : bar_us);
-  return best != nullptr && (replaces_default || duel(field, *best)) ? best->candidate.plan : Plan{};
+  const bool wins =
+      best != nullptr &&
+      (replaces_default || (duel(field, *best) && !EagerComparison(field, *best).plan_is_slower()));
+  return wins && best->is_running() ? best->candidate.plan : Plan{};
 }
 
 bool default_is_wrong(Field& field) {
@@ -74,22 +77,38 @@ bool default_is_wrong(Field& field) {
   return true;
 }
 
-// A short product that is called eagerly waits for the host, which queues a prepared plan faster than it does
-// a classic call. Such a plan wins if the GPU runs it no slower; its times are then those of eager calls.
-bool spares_the_host(Field& field, Entrant& plan) {
+// What a launch costs the host depends on the kind of kernel, and hardly on its tile or stages.
+bool are_queued_alike(const Entrant& x, const Entrant& y) {
+  const auto kind = [](const Candidate& candidate) {
+    return std::tuple(candidate.plan.kind, candidate.plan.algorithm.value_or(Algorithm{}).id,
+                      candidate.needs.launches);
+  };
+  return kind(x.candidate) == kind(y.candidate);
+}
+
+// The plan to run in Default's place, if there is one. Leaves the times to record in both entrants.
+Entrant* champion(Field& field, std::vector<Entrant*> entrants, double reserve_us, bool replaces_default) {
   Entrant& own = field.own_call();
-  const std::optional<double> own_host_us = field.trials().host_time(Plan{});
-  const std::optional<double> host_us = field.trials().host_time(plan.candidate.plan);
-  if (!own_host_us || !host_us || own.time_us > longest_launch_us ||
-      plan.score() > own.time_us * equal_times || field.needs_scratch(plan) ||
-      plan.candidate.times_us.size() < fewest_host_samples) {
-    return false;
+  for (;;) {
+    // Default's time so far is a rough one, so a plan that only matches it still gets its duel.
+    Entrant* best = first_verified(field, race(field, entrants, reserve_us),
+                                   replaces_default ? 1e300 : 1.05 * own.time_us);
+    if (best == nullptr) return nullptr;
+    const bool is_faster = duel(field, *best);
+    if (!best->is_running()) return nullptr;
+    if (replaces_default) return best;
+
+    const EagerComparison eager(field, *best);
+    if (!best->is_running() || (!is_faster && !eager.plan_wins())) return nullptr;
+    if (!is_faster) {
+      own.time_us = eager.default_us();
+      best->time_us = eager.plan_us();
+    }
+    if (!eager.plan_is_slower()) return best;
+    std::erase_if(entrants, [&](const Entrant* other) {
+      return !other->is_running() || are_queued_alike(*other, *best);
+    });
   }
-  const double eager_us = std::max(*host_us, plan.time_us);
-  if (*own_host_us < eager_us * (1 + host_noise + field.settings().min_gain)) return false;
-  own.time_us = *own_host_us;
-  plan.time_us = eager_us;
-  return true;
 }
 
 void decide(Field& field, const TuningRequest& request, Winner& winner) {
@@ -107,17 +126,11 @@ void decide(Field& field, const TuningRequest& request, Winner& winner) {
   std::vector<Entrant*> entrants = contenders(field);
   const bool replaces_default = wrong || (field.rules().overrules_default() && !entrants.empty());
   if (entrants.empty()) entrants = field.standings();
-  const std::vector<Entrant*> order = race(field, entrants, std::max(least_us, finish_us / 2));
-
-  // Default's time so far is a rough one, so a plan that only matches it still gets its duel.
-  Entrant* best = first_verified(field, order, replaces_default ? 1e300 : 1.05 * own.time_us);
-  const bool is_faster = best != nullptr && duel(field, *best);
+  const Entrant* best = champion(field, entrants, std::max(least_us, finish_us / 2), replaces_default);
   if (!wrong && field.is_disturbed())
     throw TuningAbandoned(Reason::disturbed, "the times scatter too widely");
-  if (best == nullptr) return;
-  const bool wins = is_faster || (best->is_running() && spares_the_host(field, *best));
   winner.time_ms = winner.default_ms = own.time_us / 1000;
-  if (!best->is_running() || (!wins && !replaces_default)) return;
+  if (best == nullptr) return;
 
   winner.plan = best->candidate.plan;
   winner.time_ms = best->time_us / 1000;

@@ -5,6 +5,7 @@
 #include "shim/model/format.hpp"
 #include "shim/model/signature_text.hpp"
 #include "shim/model/text.hpp"
+#include "shim/tuning/samples.hpp"
 #include "tools/bench/product.hpp"
 #include "tools/bench/timing.hpp"
 

@@ -6,8 +6,6 @@
 #include <memory>
 #include <numeric>
 
-#include "shim/tuning/samples.hpp"
-
 namespace tunable::bench {
 namespace {
 
@@ -69,12 +67,6 @@ double run_us(const Application& application, const Caller& caller, int calls) {
 }
 
 }  // namespace
-
-double median_ratio(const Samples& numerators, const Samples& denominators) {
-  Samples ratios;
-  std::ranges::transform(numerators, denominators, std::back_inserter(ratios), std::divides<>());
-  return median(ratios);
-}
 
 Schedule Schedule::of(double total_us, std::size_t contenders, double call_us, int sets, int fewest_rounds) {
   const double share_us = total_us / static_cast<double>(contenders);

@@ -13,9 +13,6 @@ using Caller = std::function<void(int set)>;
 // Microseconds for one call, in each round.
 using Samples = std::vector<double>;
 
-// The median of the rounds' ratios, which a drifting clock disturbs less than it does each time.
-double median_ratio(const Samples& numerators, const Samples& denominators);
-
 // How to spend some time on calls of a known length.
 struct Schedule {
   int calls;  // In one sample: whole turns through the operand sets.

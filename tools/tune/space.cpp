@@ -45,7 +45,7 @@ class NarrowedTrials final : public Trials {
   }
   std::optional<Needs> inspect(const Plan& plan) override { return whole_.inspect(plan); }
   std::optional<double> time(const Plan& plan, int runs) override { return whole_.time(plan, runs); }
-  std::optional<double> host_time(const Plan& plan) const override { return whole_.host_time(plan); }
+  double latest_host_time() const override { return whole_.latest_host_time(); }
   std::string fault_of(const Plan& plan) override { return whole_.fault_of(plan); }
 
  private:

@@ -12,54 +12,96 @@ struct Times {
   double gpu_us, host_us;
 };
 
-// Default and one algorithm, each with fixed times.
-class TwoWays final : public Trials {
+struct Way {
+  Times times;
+  int launches = 1;
+};
+
+// Default and the algorithms 1, 2 and so on, each with fixed times.
+class FixedWays final : public Trials {
  public:
-  TwoWays(Times own, Times other, int launches = 1) : own_(own), other_(other), launches_(launches) {}
+  FixedWays(Times own, const std::vector<Way>& others) : ways_{{own}} {
+    ways_.insert(ways_.end(), others.begin(), others.end());
+  }
 
   const Signature& signature() const override { return signature_; }
   const Platform& platform() const override { return platform_; }
   Rival rival() override { return {}; }
-  std::unique_ptr<Catalog> catalog(const Signature&) override { return std::make_unique<OneAlgorithm>(); }
-  std::optional<Needs> inspect(const Plan&) override { return Needs{.launches = launches_}; }
-  std::optional<double> time(const Plan& plan, int) override { return times_of(plan).gpu_us; }
-  std::optional<double> host_time(const Plan& plan) const override { return times_of(plan).host_us; }
+  std::unique_ptr<Catalog> catalog(const Signature&) override {
+    return std::make_unique<Numbered>(static_cast<int>(ways_.size()) - 1);
+  }
+  std::optional<Needs> inspect(const Plan& plan) override { return Needs{.launches = way_of(plan).launches}; }
+  std::optional<double> time(const Plan& plan, int) override {
+    latest_ = way_of(plan).times;
+    return latest_.gpu_us;
+  }
+  double latest_host_time() const override { return latest_.host_us; }
   std::string fault_of(const Plan&) override { return {}; }
 
  private:
-  struct OneAlgorithm final : Catalog {
-    std::vector<Algorithm> suggestions() override { return {Algorithm{.id = 1}}; }
+  struct Numbered final : Catalog {
+    explicit Numbered(int count) {
+      for (int id = 1; id <= count; ++id) all.push_back({.id = id});
+    }
+    std::vector<Algorithm> suggestions() override { return all; }
     std::vector<AlgorithmFamily> families() override { return {}; }
     bool accepts(const Algorithm&) override { return true; }
+
+    std::vector<Algorithm> all;
   };
 
-  const Times& times_of(const Plan& plan) const { return plan.is_default() ? own_ : other_; }
+  const Way& way_of(const Plan& plan) const { return ways_.at(plan.algorithm ? plan.algorithm->id : 0); }
 
   const Signature signature_ = tight_signature(DataType::bf16, Transpose::none, Transpose::none, 64, 64, 64);
   const Platform platform_{"GPU", 90, 132, 130100};
-  const Times own_, other_;
-  const int launches_;
+  std::vector<Way> ways_;
+  Times latest_{};
 };
 
-Winner winner_of(TwoWays&& trials) { return tune(trials, Settings{}, {}).winner; }
+Winner winner_among(Times own, const std::vector<Way>& others) {
+  FixedWays trials(own, others);
+  return tune(trials, Settings{}, {}).winner;
+}
+
+Winner winner_of(Times own, Times other, int launches = 1) { return winner_among(own, {{other, launches}}); }
 
 }  // namespace
 
 TEST_CASE("A plan is charged for the launches that it adds") {
-  CHECK(!winner_of({{20, 7}, {18, 7}}).plan.is_default());
-  CHECK(winner_of({{20, 7}, {18, 7}, 2}).plan.is_default());
-  CHECK(!winner_of({{20, 7}, {15, 7}, 2}).plan.is_default());
+  CHECK(!winner_of({20, 7}, {18, 7}).plan.is_default());
+  CHECK(winner_of({20, 7}, {18, 7}, 2).plan.is_default());
+  CHECK(!winner_of({20, 7}, {15, 7}, 2).plan.is_default());
 }
 
 TEST_CASE("A plan wins by the host's time only where eager calls wait for the host and graphs lose nothing") {
-  const Winner cheaper = winner_of({{5, 9}, {5, 7.5}});
+  const Winner cheaper = winner_of({5, 9}, {5, 7.5});
   CHECK(!cheaper.plan.is_default());
   CHECK(cheaper.default_ms == Approx(0.009));
-  CHECK(cheaper.time_ms == Approx(0.0075));
+  CHECK(cheaper.time_ms == Approx(0.0078));
 
-  CHECK(winner_of({{5, 9}, {5.1, 7.5}}).plan.is_default());
-  CHECK(winner_of({{5, 9}, {5, 8.8}}).plan.is_default());
-  CHECK(winner_of({{10, 9}, {10, 7.5}}).plan.is_default());
+  CHECK(winner_of({5, 9}, {5.1, 7.5}).plan.is_default());
+  CHECK(winner_of({5, 9}, {5, 8.8}).plan.is_default());
+  CHECK(winner_of({10, 9}, {10, 7.5}).plan.is_default());
+}
+
+TEST_CASE("A plan that is faster on the GPU loses if eager calls would be slower with it") {
+  CHECK(winner_of({10.2, 10}, {8.9, 11}).plan.is_default());
+  CHECK(winner_of({16, 8}, {6, 20}, 3).plan.is_default());
+  CHECK(!winner_of({10.2, 10}, {8.9, 9.5}).plan.is_default());
+  CHECK(!winner_of({13, 10}, {8.9, 11}).plan.is_default());
+  CHECK(!winner_of({30, 8}, {6, 20}, 3).plan.is_default());
+}
+
+TEST_CASE("The fastest plan that the host can afford wins") {
+  const Winner winner = winner_among({10, 10}, {{{7, 12}}, {{7.5, 13}}, {{9, 8}}, {{8.5, 9}}});
+  CHECK(winner.plan == Plan::of({.id = 4}));
+  CHECK(winner.time_ms == Approx(0.0085));
+  CHECK(winner.default_ms == Approx(0.010));
+}
+
+TEST_CASE("A host that a profiler slows down doesn't cost a plan its win") {
+  CHECK(!winner_of({50, 100}, {20, 250}, 3).plan.is_default());
+  CHECK(winner_of({50, 100}, {50, 80}).plan.is_default());
 }
 
 TEST_CASE("A challenger must win nearly every pair, or few pairs by far") {
