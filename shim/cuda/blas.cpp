@@ -1,22 +1,8 @@
 #include "shim/cuda/blas.hpp"
 
 #include "shim/cuda/attributes.hpp"
-#include "shim/cuda/published.hpp"
 
 namespace tunable {
-namespace {
-
-template <typename Table>
-const Table* loaded_table(Library library, int major) {
-  static constinit Published<Table> tables[std::size(supported_majors)];
-  return tables[major - supported_majors[0]].get([&]() -> std::unique_ptr<Table> {
-    void* handle = loaded_handle(library, major);
-    const std::optional<Table> table = handle != nullptr ? Table::from(handle, real_dlsym()) : std::nullopt;
-    return table ? std::make_unique<Table>(*table) : nullptr;
-  });
-}
-
-}  // namespace
 
 #define ROW(name)                                                         \
   table.name = reinterpret_cast<decltype(&::name)>(find(library, #name)); \
@@ -45,12 +31,6 @@ const char* soname(Library library, int major) {
 void* loaded_handle(Library library, int major) {
   return loaded_library(soname(library, major),
                         library == Library::lt ? "cublasLtGetVersion" : "cublasCreate_v2");
-}
-
-[[gnu::hot]] const Lt* loaded_lt(int major) { return loaded_table<Lt>(Library::lt, major); }
-
-[[gnu::hot]] const Classic* loaded_classic(int major) {
-  return loaded_table<Classic>(Library::classic, major);
 }
 
 }  // namespace tunable

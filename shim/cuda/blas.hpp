@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "shim/cuda/loader.hpp"
+#include "shim/cuda/published.hpp"
 
 namespace tunable {
 
@@ -81,7 +82,17 @@ const char* soname(Library library, int major);
 
 // These find the copy of that major version which the application has loaded; null if there is none.
 void* loaded_handle(Library library, int major);
-const Lt* loaded_lt(int major);
-const Classic* loaded_classic(int major);
+
+template <typename Table, Library library>
+const Table* loaded_table(int major) {
+  static constinit Published<Table> tables[std::size(supported_majors)];
+  return tables[major - supported_majors[0]].get([major]() -> std::unique_ptr<Table> {
+    void* handle = loaded_handle(library, major);
+    const std::optional<Table> table = handle != nullptr ? Table::from(handle, real_dlsym()) : std::nullopt;
+    return table ? std::make_unique<Table>(*table) : nullptr;
+  });
+}
+inline const Lt* loaded_lt(int major) { return loaded_table<Lt, Library::lt>(major); }
+inline const Classic* loaded_classic(int major) { return loaded_table<Classic, Library::classic>(major); }
 
 }  // namespace tunable

@@ -1,8 +1,5 @@
 #include "shim/cuda/classic_call.hpp"
 
-#include "shim/cuda/handle_workspaces.hpp"
-#include "shim/cuda/lt_reader.hpp"
-
 namespace tunable {
 namespace {
 
@@ -11,12 +8,6 @@ namespace {
 bool is_only_a_hint(int algorithm) {
   return (algorithm >= CUBLAS_GEMM_DEFAULT && algorithm <= CUBLAS_GEMM_ALGO23) ||
          (algorithm >= CUBLAS_GEMM_DEFAULT_TENSOR_OP && algorithm <= CUBLAS_GEMM_ALGO15_TENSOR_OP);
-}
-
-DataType scale_type_for(const Signature& signature) {
-  const DataType real = accumulator_of(signature.compute);
-  if (!is_complex(signature.d.type)) return real;
-  return real == DataType::f64 ? DataType::c64 : DataType::c32;
 }
 
 std::optional<ComputeType> pedantic(ComputeType type) {
@@ -39,9 +30,10 @@ std::optional<ComputeType> pedantic(ComputeType type) {
   if (const auto reason = read_handle()) return reason;
   if (const auto reason = apply_math_mode()) return reason;
 
-  signature.starved = workspace_ != CallStyle::handles_pool && workspace_ < starved_below;
+  const std::int64_t workspace = state_.workspace.bytes;
+  signature.starved = workspace != CallStyle::handles_pool && workspace < starved_below;
   signature.bitwise = settings.wants_same_bits(signature.starved);
-  if (signature.bitwise) signature.own = {workspace_, own_call_classic};
+  if (signature.bitwise) signature.own = {workspace, own_call_classic};
   return complete(settings);
 }
 
@@ -57,7 +49,7 @@ std::optional<Reason> ClassicCall::read_operands() {
   if ((signature.a.stride | signature.b.stride | signature.c.stride) < 0) return Reason::unknown_layout;
   signature.d = signature.c;
   if (const auto reason = narrow(gemm_.compute, signature.compute)) return reason;
-  signature.scale_type = scale_type_for(signature);
+  signature.scale_type = classic_scale_type(signature.compute, signature.d.type);
   if (!narrow(gemm_.trans_a, signature.a.type, signature.trans_a) ||
       !narrow(gemm_.trans_b, signature.b.type, signature.trans_b)) {
     return Reason::invalid_arguments;
@@ -76,37 +68,27 @@ std::optional<Reason> ClassicCall::read_operands() {
 }
 
 std::optional<Reason> ClassicCall::read_handle() {
-  cublasHandle_t handle = gemm_.handle;
-  cublasPointerMode_t pointer_mode = CUBLAS_POINTER_MODE_HOST;
-  if (handle == nullptr || classic_->cublasGetStream_v2(handle, &arguments_.stream) != 0 ||
-      classic_->cublasGetPointerMode_v2(handle, &pointer_mode) != 0 ||
-      classic_->cublasGetMathMode(handle, reinterpret_cast<cublasMath_t*>(&math_mode_)) != 0 ||
-      classic_->cublasGetSmCountTarget(handle, &signature.sm_target) != 0) {
-    return Reason::invalid_arguments;
-  }
-  handle_ = reinterpret_cast<cublasLtHandle_t>(handle);
-  signature.pointer_mode = static_cast<PointerMode>(pointer_mode);
-
-  const std::optional<handle_workspaces::Workspace> workspace = handle_workspaces::of(handle);
-  if (!workspace) return Reason::too_many_signatures;
-  workspace_ = workspace->bytes;
-  arguments_.workspace = workspace->address;
-  arguments_.workspace_bytes = std::max<std::int64_t>(workspace_, 0);
+  if (classic_->cublasGetStream_v2(gemm_.handle, &arguments_.stream) != 0) return Reason::invalid_arguments;
+  handle_ = reinterpret_cast<cublasLtHandle_t>(gemm_.handle);
+  signature.pointer_mode = static_cast<PointerMode>(state_.pointer_mode);
+  signature.sm_target = state_.sm_target;
+  arguments_.workspace = state_.workspace.address;
+  arguments_.workspace_bytes = std::max<std::int64_t>(state_.workspace.bytes, 0);
   return std::nullopt;
 }
 
 std::optional<Reason> ClassicCall::apply_math_mode() {
   constexpr int emulated_fp32 = 4, emulated_fp64 = 8;
   constexpr int exact_reductions = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
-  if ((math_mode_ & exact_reductions) != 0) signature.reductions = reduction_in_compute_type;
+  if ((state_.math_mode & exact_reductions) != 0) signature.reductions = reduction_in_compute_type;
   const bool is_fp32 = signature.compute == ComputeType::f32 &&
                        (signature.a.type == DataType::f32 || signature.a.type == DataType::c32);
-  if (((math_mode_ & emulated_fp32) != 0 && is_fp32) ||
-      ((math_mode_ & emulated_fp64) != 0 && signature.compute == ComputeType::f64)) {
+  if (((state_.math_mode & emulated_fp32) != 0 && is_fp32) ||
+      ((state_.math_mode & emulated_fp64) != 0 && signature.compute == ComputeType::f64)) {
     return Reason::emulation;
   }
 
-  switch (math_mode_ & ~(exact_reductions | emulated_fp32 | emulated_fp64)) {
+  switch (state_.math_mode & ~(exact_reductions | emulated_fp32 | emulated_fp64)) {
     case CUBLAS_DEFAULT_MATH:
       return std::nullopt;
     case CUBLAS_TENSOR_OP_MATH:  // Lets cuBLAS round fp32 inputs to fp16 where it sees fit.
@@ -136,7 +118,7 @@ CallStyle ClassicCall::style() const {
     trial.c.data = arguments.d;
     return invoke_(real_, trial);
   };
-  return {true, workspace_, std::nullopt, math_mode_, entry_point};
+  return {true, state_.workspace.bytes, std::nullopt, state_.math_mode, entry_point};
 }
 
 }  // namespace tunable

@@ -1,13 +1,11 @@
 #include "shim/cuda/driver.hpp"
 
 #include "shim/cuda/loader.hpp"
-#include "shim/cuda/published.hpp"
 #include "shim/model/format.hpp"
 
 namespace tunable {
-namespace {
 
-std::unique_ptr<Driver> find_driver() {
+std::unique_ptr<Driver> Driver::find() {
   void* library = loaded_library("libcuda.so.1");
   if (library == nullptr) return nullptr;
   const auto get =
@@ -30,18 +28,11 @@ std::unique_ptr<Driver> find_driver() {
   return complete ? std::move(driver) : nullptr;
 }
 
-}  // namespace
-
 void Driver::check(CUresult result, const char* doing) const {
   if (result == CUDA_SUCCESS) return;
   const char* name = nullptr;
   cuGetErrorName(result, &name);
   throw CudaError(result, format("{} while {}", name != nullptr ? name : "an unknown CUDA error", doing));
-}
-
-[[gnu::hot]] const Driver* loaded_driver() {
-  static constinit Published<Driver> driver;
-  return driver.get(find_driver);
 }
 
 }  // namespace tunable

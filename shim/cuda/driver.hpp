@@ -3,7 +3,10 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+#include <memory>
 #include <stdexcept>
+
+#include "shim/cuda/published.hpp"
 
 namespace tunable {
 
@@ -66,11 +69,16 @@ struct Driver {
   // Null before CUDA 12.4.
   CUresult (*cuCtxGetDevResource)(CUcontext, void*, int) = nullptr;
 
+  static std::unique_ptr<Driver> find();
+
   // Throws CudaError unless `result` is success.
   void check(CUresult result, const char* doing) const;
 };
 
 // The driver that the process has loaded; null while there is none of version 12.0 or later.
-const Driver* loaded_driver();
+inline const Driver* loaded_driver() {
+  static constinit Published<Driver> driver;
+  return driver.get(Driver::find);
+}
 
 }  // namespace tunable

@@ -8,8 +8,6 @@
 namespace tunable {
 namespace {
 
-std::atomic<Gpu*> newest{nullptr};
-
 int attribute(const Driver& driver, CUdevice device, CUdevice_attribute which) {
   int value = 0;
   driver.check(driver.cuDeviceGetAttribute(&value, which, device), "asking about the GPU");
@@ -48,15 +46,6 @@ Gpu::Gpu(const Driver& driver, CUcontext context, std::uint64_t id, CUdevice ord
       10 * attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
       attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   device_.platform.multiprocessors = usable_multiprocessors(driver, context, ordinal);
-}
-
-[[gnu::hot]] Gpu* Gpu::current() {
-  const Driver* driver = loaded_driver();
-  // A context's address is reused once it is destroyed; its id never is.
-  unsigned long long id = 0;
-  if (driver == nullptr || driver->cuCtxGetId(nullptr, &id) != CUDA_SUCCESS) return nullptr;
-  Gpu* latest = newest.load(std::memory_order_acquire);
-  return latest != nullptr && latest->id_ == id ? latest : find_or_add(*driver, id);
 }
 
 Gpu* Gpu::find_or_add(const Driver& driver, std::uint64_t id) {

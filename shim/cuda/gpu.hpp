@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 
 #include "shim/cuda/blas.hpp"
@@ -18,7 +19,17 @@ namespace tunable {
 class Gpu {
  public:
   // Null if the thread has no context. Takes no lock.
-  static Gpu* current();
+  static Gpu* current() {
+    const Driver* driver = loaded_driver();
+    // A context's address is reused once it is destroyed; its id never is.
+    unsigned long long id = 0;
+    if (driver == nullptr || driver->cuCtxGetId(nullptr, &id) != CUDA_SUCCESS) [[unlikely]]
+      return nullptr;
+    Gpu* latest = newest.load(std::memory_order_acquire);
+    if (latest == nullptr || latest->id_ != id) [[unlikely]]
+      return find_or_add(*driver, id);
+    return latest;
+  }
 
   // Device memory kept for plans, in all contexts.
   static std::int64_t scratch_held() { return Scratch::held_in_all(); }
@@ -44,6 +55,8 @@ class Gpu {
  private:
   Gpu(const Driver& driver, CUcontext context, std::uint64_t id, CUdevice ordinal);
   static Gpu* find_or_add(const Driver& driver, std::uint64_t id);
+
+  static inline constinit std::atomic<Gpu*> newest{nullptr};
 
   const Driver& driver_;
   CUcontext context_;

@@ -60,7 +60,7 @@ const LibraryVariables& library_variables() {
   return std::nullopt;
 }
 
-[[gnu::hot]] Launch LiveCall::run(const PreparedPlan& plan, const Settings& settings) noexcept {
+[[gnu::hot, gnu::flatten]] Launch LiveCall::run(const PreparedPlan& plan, const Settings& settings) noexcept {
   const auto& executable = static_cast<const Executable&>(plan);
   const Needs& needs = executable.needs();
   if (stream_is_foreign()) return {Launch::refused};

@@ -22,6 +22,8 @@ class LiveCall : public Call {
   void end_range() noexcept final;
 
  protected:
+  LiveCall() = default;
+  LiveCall(cublasLtHandle_t handle, const Arguments& arguments) : arguments_(arguments), handle_(handle) {}
   ~LiveCall() = default;
 
   // Finishes a signature whose sizes, layouts, types and `bitwise` are set, from the arguments, the settings

@@ -9,10 +9,7 @@ class LtCall final : public LiveCall {
  public:
   LtCall(decltype(&cublasLtMatmul) real, cublasLtHandle_t handle, const DescriptorSet& descriptors,
          const Arguments& arguments, const cublasLtMatmulAlgo_t* algorithm)
-      : real_(real), set_(descriptors), algorithm_(algorithm) {
-    handle_ = handle;
-    arguments_ = arguments;
-  }
+      : LiveCall(handle, arguments), real_(real), set_(descriptors), algorithm_(algorithm) {}
 
   // Builds the signature. Returns why the call has to be passed through, if it has.
   std::optional<Reason> read(int major, const Settings& settings);

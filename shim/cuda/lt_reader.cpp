@@ -14,37 +14,51 @@ class Reader {
   using Get = cublasStatus_t (*)(Opaque*, Id, void*, std::size_t, std::size_t*);
   Reader(Get get, Opaque* opaque) : get_(get), opaque_(opaque) {}
 
+  // A failure leaves `value` as it was.
+  template <typename Value>
+  void read_into(int id, Value& value) {
+    statuses_ |= get_(opaque_, static_cast<Id>(id), &value, sizeof value, nullptr);
+  }
+
   template <typename Value = std::int32_t>
   Value read(int id) {
     Value value{};
-    failed_ |= get_(opaque_, static_cast<Id>(id), &value, sizeof value, nullptr) != CUBLAS_STATUS_SUCCESS;
+    read_into(id, value);
     return value;
   }
 
   // The id of the first that doesn't have its default, or -1.
   int first_set(const std::vector<ForeignAttribute>& attributes) {
+    // The library writes only the attribute's own bytes, so the rest keep the default's zeros.
+    decltype(ForeignAttribute::default_value) value;
     for (const ForeignAttribute& attribute : attributes) {
-      decltype(attribute.default_value) value{};
-      failed_ |= get_(opaque_, static_cast<Id>(attribute.id), &value, attribute.bytes, nullptr) != 0;
-      if (value != attribute.default_value) return attribute.id;
+      const bool is_wide = attribute.bytes > sizeof value[0];
+      value[0] = 0;
+      if (is_wide) [[unlikely]]
+        value = {};
+      statuses_ |= get_(opaque_, static_cast<Id>(attribute.id), &value, attribute.bytes, nullptr);
+      if (value[0] != attribute.default_value[0] || (is_wide && value != attribute.default_value))
+          [[unlikely]]
+        return attribute.id;
     }
     return -1;
   }
 
-  bool failed() const { return failed_; }
+  bool failed() const { return statuses_ != CUBLAS_STATUS_SUCCESS; }
 
  private:
   Get get_;
   Opaque* opaque_;
-  bool failed_ = false;
+  int statuses_ = CUBLAS_STATUS_SUCCESS;
 };
 
-struct Layout {
-  Operand operand;
-  std::int64_t rows, columns, batch;
+struct Extents {
+  std::int64_t rows = 0, columns = 0;
+  std::int32_t batch = 0;
 };
 
-std::optional<Reason> read_layout(const Lt& lt, cublasLtMatrixLayout_t opaque, Layout& layout) {
+std::optional<Reason> read_layout(const Lt& lt, cublasLtMatrixLayout_t opaque, Operand& operand,
+                                  Extents& extents) {
   if (opaque == nullptr) return Reason::invalid_arguments;
   Reader reader(lt.cublasLtMatrixLayoutGetAttribute, opaque);
   if (const int foreign = reader.first_set(lt.foreign_in_layouts); foreign == batch_mode_attribute) {
@@ -52,34 +66,33 @@ std::optional<Reason> read_layout(const Lt& lt, cublasLtMatrixLayout_t opaque, L
   } else if (foreign >= 0) {
     return Reason::unknown_layout;
   }
-  if (!narrow(reader.read(CUBLASLT_MATRIX_LAYOUT_TYPE), layout.operand.type)) return Reason::unknown_type;
+  if (!narrow(reader.read(CUBLASLT_MATRIX_LAYOUT_TYPE), operand.type)) return Reason::unknown_type;
   const auto order = reader.read<std::uint32_t>(CUBLASLT_MATRIX_LAYOUT_ORDER);
-  layout.operand.order = static_cast<Order>(order);
-  layout.rows = reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_ROWS);
-  layout.columns = reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_COLS);
-  layout.operand.ld = reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_LD);
-  layout.batch = reader.read(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT);
-  if (layout.batch > 1)
-    layout.operand.stride = reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET);
+  operand.order = static_cast<Order>(order);
+  reader.read_into(CUBLASLT_MATRIX_LAYOUT_ROWS, extents.rows);
+  reader.read_into(CUBLASLT_MATRIX_LAYOUT_COLS, extents.columns);
+  reader.read_into(CUBLASLT_MATRIX_LAYOUT_LD, operand.ld);
+  reader.read_into(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, extents.batch);
+  if (extents.batch > 1) reader.read_into(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, operand.stride);
   if (reader.failed()) return Reason::invalid_arguments;
-  if (order > CUBLASLT_ORDER_ROW || layout.operand.ld < 0 || layout.operand.stride < 0)
-    return Reason::unknown_layout;
+  if (order > CUBLASLT_ORDER_ROW || operand.ld < 0 || operand.stride < 0) return Reason::unknown_layout;
   return std::nullopt;
 }
 
 std::optional<Reason> read_layouts(const Lt& lt, const DescriptorSet& set, int trans_a, int trans_b,
                                    Signature& signature) {
-  Layout a{}, b{}, c{}, d{};
-  if (const auto reason = read_layout(lt, set.a, a)) return reason;
-  if (const auto reason = read_layout(lt, set.b, b)) return reason;
-  if (const auto reason = read_layout(lt, set.d, d)) return reason;
+  Extents a, b, c, d;
+  if (const auto reason = read_layout(lt, set.a, signature.a, a)) return reason;
+  if (const auto reason = read_layout(lt, set.b, signature.b, b)) return reason;
+  if (const auto reason = read_layout(lt, set.d, signature.d, d)) return reason;
   if (set.c == set.d) {
     c = d;
-  } else if (const auto reason = read_layout(lt, set.c, c)) {
+    signature.c = signature.d;
+  } else if (const auto reason = read_layout(lt, set.c, signature.c, c)) {
     return reason;
   }
-  if (!narrow(trans_a, a.operand.type, signature.trans_a) ||
-      !narrow(trans_b, b.operand.type, signature.trans_b)) {
+  if (!narrow(trans_a, signature.a.type, signature.trans_a) ||
+      !narrow(trans_b, signature.b.type, signature.trans_b)) {
     return Reason::invalid_arguments;
   }
   if (signature.trans_a != Transpose::none) std::swap(a.rows, a.columns);
@@ -93,10 +106,6 @@ std::optional<Reason> read_layouts(const Lt& lt, const DescriptorSet& set, int t
   signature.n = d.columns;
   signature.k = a.columns;
   signature.batch = d.batch;
-  signature.a = a.operand;
-  signature.b = b.operand;
-  signature.c = c.operand;
-  signature.d = d.operand;
   return std::nullopt;
 }
 
@@ -108,21 +117,33 @@ bool read_side_type(DescriptorReader& reader, int id, DataType implied, DataType
   return value == -1 || value == static_cast<std::int32_t>(implied) || narrow(value, type);
 }
 
+// False if its scale mode is unknown.
+bool read_side(const Lt& lt, DescriptorReader& reader, int side, const void* pointer, Signature& signature) {
+  if (const int id = side_attributes[side].scale_mode; id != 0 && (lt.descriptor_attributes >> id & 1) != 0) {
+    const auto mode = reader.read<std::uint32_t>(id);
+    if (mode > static_cast<std::uint32_t>(ScaleMode::block128x128)) return false;
+    signature.scale_mode[side] = static_cast<ScaleMode>(mode);
+  }
+  if (pointer != nullptr) {
+    signature.side_alignment[side] =
+        std::min(alignment_class(address_of(pointer)), side_alignment_cap(signature, side));
+  }
+  return true;
+}
+
 std::optional<Reason> read_sides(const Lt& lt, DescriptorReader& reader, Signature& signature,
                                  Arguments& arguments) {
   const bool bias = uses_bias(signature.epilogue);
   const bool aux = has(signature.epilogue, EpiloguePart::aux);
+  const bool has_fp8 = is_fp8(signature.a.type);
+#pragma GCC unroll 16
   for (int side = 0; side < Side::count; ++side) {
     const bool of_aux = side == Side::aux || side == Side::aux_scale || side == Side::aux_amax;
     if ((side == Side::bias && !bias) || (of_aux && !aux)) continue;
-    const auto [pointer, mode] = side_attributes[side];
-    arguments.side[side] = reader.read<void*>(pointer);
-    const bool may_be_scaled = arguments.side[side] != nullptr || is_fp8(signature.a.type);
-    if (mode != 0 && may_be_scaled && (lt.descriptor_attributes >> mode & 1) != 0) {
-      const auto value = reader.read<std::uint32_t>(mode);
-      if (value > static_cast<std::uint32_t>(ScaleMode::block128x128)) return Reason::unknown_attribute;
-      signature.scale_mode[side] = static_cast<ScaleMode>(value);
-    }
+    reader.read_into(side_attributes[side].pointer, arguments.side[side]);
+    if (arguments.side[side] == nullptr && !has_fp8) [[likely]]
+      continue;
+    if (!read_side(lt, reader, side, arguments.side[side], signature)) return Reason::unknown_attribute;
   }
   if ((bias && !read_side_type(reader, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, bias_type_of(signature),
                                signature.bias_type)) ||
@@ -138,10 +159,6 @@ std::optional<Reason> read_sides(const Lt& lt, DescriptorReader& reader, Signatu
     signature.alpha_stride = reader.read<std::int64_t>(CUBLASLT_MATMUL_DESC_ALPHA_VECTOR_BATCH_STRIDE);
   }
   return std::nullopt;
-}
-
-bool is_zero(const void* scalar, DataType type) {
-  return magnitude(kernels::load(address_of(scalar), type)) == 0;
 }
 
 }  // namespace
@@ -176,6 +193,10 @@ bool is_zero(const void* scalar, DataType type) {
   return reader.failed() ? std::optional(Reason::invalid_arguments) : std::nullopt;
 }
 
+bool is_zero_of_any_type(const void* scalar, DataType type) {
+  return magnitude(kernels::load(address_of(scalar), type)) == 0;
+}
+
 [[gnu::hot]] std::optional<Reason> read_arguments(const Arguments& arguments, Signature& signature) {
   if (signature.m == 0 || signature.n == 0 || signature.k == 0 || signature.batch == 0) {
     return Reason::nothing_to_multiply;
@@ -207,11 +228,6 @@ bool is_zero(const void* scalar, DataType type) {
   signature.b.alignment = alignment_class(address_of(arguments.b));
   signature.c.alignment = arguments.c != nullptr ? alignment_class(address_of(arguments.c)) : 0;
   signature.d.alignment = alignment_class(address_of(arguments.d));
-  for (int side = 0; side < Side::count; ++side) {
-    if (arguments.side[side] == nullptr) continue;
-    signature.side_alignment[side] =
-        std::min(alignment_class(address_of(arguments.side[side])), side_alignment_cap(signature, side));
-  }
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <optional>
 
 #include "shim/cuda/arguments.hpp"
@@ -10,12 +11,22 @@ namespace tunable {
 
 // Both return why the call has to be passed through, or nothing if it is understood.
 
-// Fills in what the descriptors say, and the side pointers of `arguments`.
+// Fills in what the descriptors say, and the side pointers of `arguments`. Both start with their defaults.
 std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& descriptors, Signature& signature,
                                        Arguments& arguments);
 
 // Completes a signature, classic or Lt, with what the pointers and scalars say.
 std::optional<Reason> read_arguments(const Arguments& arguments, Signature& signature);
+
+// Of a scalar on the host.
+bool is_zero_of_any_type(const void* scalar, DataType type);
+inline bool is_zero(const void* scalar, DataType type) {
+  if (type != DataType::f32) [[unlikely]]
+    return is_zero_of_any_type(scalar, type);
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, scalar, sizeof bits);
+  return bits << 1 == 0;
+}
 
 // For both doors: a type or transposition as the signature holds it; false if the shim doesn't know it.
 inline bool narrow(int value, DataType& type) {

@@ -3,8 +3,10 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "shim/dispatch/fingerprint.hpp"
 #include "shim/model/plan.hpp"
 #include "shim/model/platform.hpp"
 #include "shim/model/settings.hpp"
@@ -43,6 +45,8 @@ class Call {
   Signature signature;
   // Names the context and the copy of cuBLAS. Prepared plans are good for one site only.
   std::uint64_t site = 0;
+  // If the door has one, and will look for a shortcut with it.
+  std::optional<Fingerprint> fingerprint;
 
   // Runs the application's own call.
   virtual Status forward() noexcept = 0;

@@ -8,8 +8,9 @@ DecisionTable::~DecisionTable() {
 
 std::pair<Entry*, bool> DecisionTable::add(const Call& call) {
   if (size() >= most_entries) return {nullptr, false};
-  auto made = std::make_unique<Entry>(call, key_of(call));
-  std::atomic<Entry*>& bucket = buckets_[made->key % buckets_.size()];
+  const Fingerprint key = key_of(call);
+  auto made = std::make_unique<Entry>(call, key);
+  std::atomic<Entry*>& bucket = buckets_[key.place_among(buckets_.size())];
   Entry* head = bucket.load(std::memory_order_acquire);
   do {
     if (Entry* known = find_from(head, call, made->key)) return {known, false};

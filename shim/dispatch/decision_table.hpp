@@ -18,14 +18,19 @@ struct Decision {
   Plan plan, fallback;
   double time_ms = 0, default_ms = 0;
   std::shared_ptr<const PreparedPlan> prepared, prepared_fallback;  // Null for Default.
+
+  // Whether a call needs nothing but counting and forwarding.
+  bool only_forwards() const {
+    return !prepared && reason != Reason::required && reason != Reason::family_limit;
+  }
 };
 
 // One signature at one site.
 struct Entry {
   static constexpr std::uint64_t never = UINT64_MAX;
 
-  Entry(const Call& call, std::uint64_t key)
-      : key(key), site(call.site), signature(call.signature), device(call.device()) {}
+  Entry(const Call& call, Fingerprint key)
+      : key(key.value()), site(call.site), signature(call.signature), device(call.device()) {}
 
   const std::uint64_t key, site;
   Entry* next = nullptr;
@@ -55,8 +60,9 @@ class DecisionTable {
   DecisionTable& operator=(const DecisionTable&) = delete;
 
   Entry* find(const Call& call) const {
-    const std::uint64_t key = key_of(call);
-    return find_from(buckets_[key % buckets_.size()].load(std::memory_order_acquire), call, key);
+    const Fingerprint key = key_of(call);
+    return find_from(buckets_[key.place_among(buckets_.size())].load(std::memory_order_acquire), call,
+                     key.value());
   }
 
   // The entry, whether this thread or another made it, and whether it is new. Null if the table is full.
@@ -74,7 +80,12 @@ class DecisionTable {
   }
 
  private:
-  static std::uint64_t key_of(const Call& call) { return hash(call.signature) + call.site; }
+  static Fingerprint key_of(const Call& call) {
+    Fingerprint key;
+    key.add(call.site);
+    key.add_bytes_of(call.signature);
+    return key;
+  }
 
   static Entry* find_from(Entry* entry, const Call& call, std::uint64_t key) {
     while (entry != nullptr &&

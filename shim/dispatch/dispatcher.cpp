@@ -31,14 +31,12 @@ bool survives(const Work& work) noexcept {
 
 }  // namespace
 
-[[gnu::hot]] Status Dispatcher::dispatch(Call& call) noexcept {
+[[gnu::hot, gnu::flatten]] Status Dispatcher::dispatch(Call& call) noexcept {
   Entry* entry = table_.find(call);
   if (entry == nullptr) [[unlikely]]
     return dispatch_unknown(call);
   const std::uint64_t ordinal = entry->calls.fetch_add(1, relaxed) + 1;
-  const bool holds = entry->epoch.load(std::memory_order_acquire) == epoch_.load(std::memory_order_acquire) &&
-                     ordinal < entry->revisit_at.load(relaxed);
-  if (!holds) [[unlikely]]
+  if (!holds(*entry, ordinal)) [[unlikely]]
     return decide_and_run(call, *entry, ordinal);
   return run(call, *entry, *entry->decision.load(std::memory_order_acquire));
 }
@@ -73,14 +71,15 @@ Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordina
   return status;
 }
 
-[[gnu::hot]] Status Dispatcher::run(Call& call, Entry& entry, const Decision& decision) noexcept {
+Status Dispatcher::run(Call& call, Entry& entry, const Decision& decision) noexcept {
   const Settings& settings = options_.current();
-  if (decision.reason == Reason::family_limit && !told_of_capture_.load(relaxed) &&
-      call.is_being_captured()) {
+  if (decision.reason == Reason::family_limit && !told_of_capture_.load(relaxed) && call.is_being_captured())
+      [[unlikely]] {
     told_of_capture_ = true;
     notices::captured_untuned();
   }
   const bool is_observed = settings.enable_marker || log::is_open(log::Channel::trace);
+  if (call.fingerprint && decision.only_forwards() && !is_observed) shortcuts_.add(*call.fingerprint, entry);
   const auto [reason, status] =
       is_observed ? launch_observed(call, decision, settings) : launch(call, decision, settings);
   calls_.add(reason);
@@ -88,8 +87,7 @@ Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordina
   return status;
 }
 
-[[gnu::hot]] Dispatcher::Ran Dispatcher::launch(Call& call, const Decision& decision,
-                                                const Settings& settings) noexcept {
+Dispatcher::Ran Dispatcher::launch(Call& call, const Decision& decision, const Settings& settings) noexcept {
   if (decision.reason == Reason::required) return {decision.reason, status_not_supported};
   if (!decision.prepared) return {decision.reason, call.forward()};
 

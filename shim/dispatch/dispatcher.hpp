@@ -4,6 +4,7 @@
 
 #include "shim/dispatch/call_counts.hpp"
 #include "shim/dispatch/decider.hpp"
+#include "shim/dispatch/shortcuts.hpp"
 #include "shim/model/log.hpp"
 #include "shim/model/options.hpp"
 
@@ -18,6 +19,19 @@ class Dispatcher {
 
   // With a decision in force this takes no lock and allocates nothing.
   Status dispatch(Call& call) noexcept;
+
+  // True if a call with this fingerprint is known to run as it is. It has then been counted, and the door
+  // forwards it.
+  bool takes_shortcut(Fingerprint fingerprint) noexcept {
+    Entry* entry = shortcuts_.find(fingerprint);
+    if (entry == nullptr || !holds(*entry, entry->calls.load(std::memory_order_relaxed) + 1)) return false;
+    const Decision& decision = *entry->decision.load(std::memory_order_acquire);
+    if (!decision.only_forwards()) [[unlikely]]
+      return false;
+    entry->calls.fetch_add(1, std::memory_order_relaxed);
+    calls_.add(decision.reason);
+    return true;
+  }
 
   // For a call that the door forwards by itself.
   void count(Reason reason) noexcept {
@@ -41,19 +55,27 @@ class Dispatcher {
     Status status;
   };
 
-  void tell_of_passing(Reason reason, bool is_first) noexcept;
-  Status dispatch_unknown(Call& call) noexcept;
-  Status decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept;
+  // Whether the entry's decision is good for its call number `ordinal`.
+  bool holds(const Entry& entry, std::uint64_t ordinal) const {
+    return entry.epoch.load(std::memory_order_acquire) == epoch_.load(std::memory_order_acquire) &&
+           ordinal < entry.revisit_at.load(std::memory_order_relaxed);
+  }
+
+  [[gnu::cold]] void tell_of_passing(Reason reason, bool is_first) noexcept;
+  [[gnu::cold, gnu::noinline]] Status dispatch_unknown(Call& call) noexcept;
+  [[gnu::noinline]] Status decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept;
   Status run(Call& call, Entry& entry, const Decision& decision) noexcept;
   Status forward(Call& call, Reason reason) noexcept;
   static Ran launch(Call& call, const Decision& decision, const Settings& settings) noexcept;
-  static Ran launch_observed(Call& call, const Decision& decision, const Settings& settings) noexcept;
+  [[gnu::cold, gnu::noinline]] static Ran launch_observed(Call& call, const Decision& decision,
+                                                          const Settings& settings) noexcept;
 
   const Options& options_;
   std::atomic<std::uint64_t> epoch_{1};
   std::atomic<bool> told_of_capture_{false};
   CallCounts calls_;
   DecisionTable table_;
+  Shortcuts shortcuts_;
   Decider decider_;
   void (*const on_progress_)();
 };

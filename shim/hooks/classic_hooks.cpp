@@ -23,13 +23,50 @@ struct Any {
 template <typename Value>
 Any(Value) -> Any<Value>;
 
-[[gnu::hot, gnu::noinline]] cublasStatus_t gemm_hook(const Reached<void>& reached, ClassicCall::Invoke invoke,
-                                                     const ClassicGemm& gemm) {
+struct Way {
+  void* real;
+  ClassicCall::Invoke invoke;
+};
+
+[[gnu::hot, gnu::noinline]] Steering steer_by_signature(const ClassicGemm& gemm, const HandleState& handle,
+                                                        Way way, int major,
+                                                        std::optional<Fingerprint> fingerprint,
+                                                        Dispatcher& dispatcher, const Settings& settings) {
+  ClassicCall call(gemm, handle, way.real, way.invoke);
+  call.fingerprint = fingerprint;
+  return read_and_dispatch(call, major, dispatcher, settings);
+}
+
+[[gnu::hot, gnu::noinline, gnu::flatten]] Steering steer(const ClassicGemm& gemm, Way way, int major,
+                                                         Dispatcher& dispatcher,
+                                                         const Settings& settings) noexcept {
+  return catching_errors([&] {
+    const Classic* classic = loaded_classic(major);
+    if (classic == nullptr) [[unlikely]]
+      return Steering::passing(Reason::unknown_library);
+    HandleState handle;
+    if (const auto reason = handle.read(*classic, gemm.handle)) [[unlikely]]
+      return Steering::passing(*reason);
+
+    const Gpu* gpu = Gpu::current();
+    const auto fingerprint =
+        gpu != nullptr ? fingerprint_of(gemm, handle, major, gpu->id(), settings) : std::nullopt;
+    if (fingerprint && dispatcher.takes_shortcut(*fingerprint)) [[likely]]
+      return Steering{Steering::counted};
+    return steer_by_signature(gemm, handle, way, major, fingerprint, dispatcher, settings);
+  });
+}
+
+// `gather` makes the ClassicGemm. Only steering needs it in memory, so a forwarded call passes its arguments
+// straight on.
+template <ClassicCall::Invoke invoke, typename Function, typename Gather>
+[[gnu::always_inline]] inline cublasStatus_t gemm_hook(const Reached<Function>& reached,
+                                                       const Gather& gather) {
+  void* real = reinterpret_cast<void*>(reached.real);
   return intercept(
-      reached, [&] { return invoke(reached.real, gemm); },
-      [&](Dispatcher& dispatcher, const Settings& settings, Status& status) {
-        return read_and_dispatch(ClassicCall(gemm, reached.real, invoke), reached.major, dispatcher, settings,
-                                 status);
+      reached, [&] { return invoke(real, gather()); },
+      [&](Dispatcher& dispatcher, const Settings& settings) {
+        return steer(gather(), {real, invoke}, reached.major, dispatcher, settings);
       });
 }
 
@@ -80,21 +117,31 @@ Any(Value) -> Any<Value>;
 
 #define GEMM(name, Int, WAY, END, Scalar, Element, type, usual_compute)                                     \
   template <typename Function>                                                                              \
-  static cublasStatus_t invoke_##name(void* real, const ClassicGemm& gemm) {                                \
+  [[gnu::always_inline]] static inline cublasStatus_t invoke_##name(void* real, const ClassicGemm& gemm) {  \
     return reinterpret_cast<Function>(real)(gemm.handle, Any{gemm.trans_a}, Any{gemm.trans_b}, Any{gemm.m}, \
                                             Any{gemm.n}, Any{gemm.k}, Any{gemm.alpha}, WAY##_ARGUMENTS(a),  \
                                             WAY##_ARGUMENTS(b), Any{gemm.beta},                             \
                                             WAY##_ARGUMENTS(c) END##_ARGUMENTS);                            \
   }                                                                                                         \
-  TUNABLE_CHECKED_HOOK(                                                                                     \
-      classic, name,                                                                                        \
-      (cublasHandle_t handle, cublasOperation_t trans_a, cublasOperation_t trans_b, Int m, Int n, Int k,    \
-       const Scalar* alpha, WAY##_PARAMETERS(a, const Element, Int),                                        \
-       WAY##_PARAMETERS(b, const Element, Int), const Scalar* beta,                                         \
-       WAY##_PARAMETERS(c, Element, Int) END##_PARAMETERS(Int)),                                            \
-      gemm_hook({target.function, reached.major, #name}, invoke_##name<decltype(reached.real)>,             \
-                {handle, trans_a, trans_b, m, n, k, alpha, WAY##_MATRIX(a, type), WAY##_MATRIX(b, type),    \
-                 beta, WAY##_MATRIX(c, type), END##_FIELDS(usual_compute)}))
+  TUNABLE_CHECKED_HOOK(classic, name,                                                                       \
+                       (cublasHandle_t handle, cublasOperation_t trans_a, cublasOperation_t trans_b, Int m, \
+                        Int n, Int k, const Scalar* alpha, WAY##_PARAMETERS(a, const Element, Int),         \
+                        WAY##_PARAMETERS(b, const Element, Int), const Scalar* beta,                        \
+                        WAY##_PARAMETERS(c, Element, Int) END##_PARAMETERS(Int)),                           \
+                       gemm_hook<invoke_##name<decltype(reached.real)>>(reached, [&] {                      \
+                         return ClassicGemm{handle,                                                         \
+                                            trans_a,                                                        \
+                                            trans_b,                                                        \
+                                            m,                                                              \
+                                            n,                                                              \
+                                            k,                                                              \
+                                            alpha,                                                          \
+                                            WAY##_MATRIX(a, type),                                          \
+                                            WAY##_MATRIX(b, type),                                          \
+                                            beta,                                                           \
+                                            WAY##_MATRIX(c, type),                                          \
+                                            END##_FIELDS(usual_compute)};                                   \
+                       }))
 
 #define TWINS(name, ...) GEMM(name, int, __VA_ARGS__) GEMM(name##_64, std::int64_t, __VA_ARGS__)
 

@@ -11,7 +11,7 @@ template <typename Function, typename... Values>
 auto count_and_forward(const Reached<Function>& reached, Reason reason, Values... values) {
   return intercept(
       reached, [&] { return reached.real(values...); },
-      [&](Dispatcher&, const Settings&, Status&) { return std::optional(reason); });
+      [&](Dispatcher&, const Settings&) { return Steering::passing(reason); });
 }
 
 }  // namespace

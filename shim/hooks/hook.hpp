@@ -15,9 +15,14 @@ namespace tunable::hooks {
 class Inside {
  public:
   Inside() { is_inside = true; }
-  ~Inside() { is_inside = false; }
+  ~Inside() { is_inside = was_inside_; }
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
+
+  bool is_outermost() const { return !was_inside_; }
+
+ private:
+  const bool was_inside_ = is_inside;
 };
 
 // One call of a hook, with the real function that it was meant for.
@@ -28,45 +33,66 @@ struct Reached {
   const char* name;
 };
 
-// Runs a GEMM. `forward` makes the application's own call. `steer` is given the runtime if the shim is on,
-// and either runs the call or returns why it doesn't.
-template <typename Function, typename Forward, typename Steer>
-auto intercept(const Reached<Function>& reached, const Forward& forward, const Steer& steer) {
-  if (is_inside) return forward();
-  const Inside inside;
-  runtime::State* state = runtime::state();
-  if (state == nullptr) return forward();
-  if (log::is_open(log::Channel::api)) log::write_line(log::Channel::api, reached.name);
+// What the shim made of a call.
+struct Steering {
+  enum Way : std::uint8_t {
+    ran,     // With `status`.
+    passes,  // It is to be counted for `reason`, and forwarded.
+    counted  // It is to be forwarded.
+  };
 
-  const Settings& settings = state->options.current();
-  std::optional<Reason> reason = !settings.enabled ? Reason::disabled : Reason::unknown_library;
-  if (settings.enabled && reached.major != 0) {
-    Status status = 0;
-    reason = steer(state->dispatcher, settings, status);
-    if (!reason) return static_cast<decltype(forward())>(status);
+  static Steering passing(Reason why) { return {passes, why}; }
+
+  Way way;
+  Reason reason{};
+  Status status = 0;
+};
+
+// Runs a GEMM. `forward` makes the application's own call. `steer` is given the runtime if the shim is on.
+template <typename Function, typename Forward, typename Steer>
+[[gnu::always_inline]] inline auto intercept(const Reached<Function>& reached, const Forward& forward,
+                                             const Steer& steer) {
+  const Inside inside;
+  runtime::State* state = inside.is_outermost() ? runtime::state() : nullptr;
+  if (state != nullptr) [[likely]] {
+    if (log::is_open(log::Channel::api)) [[unlikely]]
+      log::write_line(log::Channel::api, reached.name);
+    const Settings& settings = state->options.current();
+    if (!settings.enabled) {
+      state->dispatcher.count(Reason::disabled);
+    } else {
+      const Steering steering = reached.major != 0 ? steer(state->dispatcher, settings)
+                                                   : Steering::passing(Reason::unknown_library);
+      if (steering.way == Steering::ran) return static_cast<decltype(forward())>(steering.status);
+      if (steering.way == Steering::passes) [[unlikely]]
+        state->dispatcher.count(steering.reason);
+    }
   }
-  state->dispatcher.count(*reason);
   return forward();
 }
 
-// A `steer` for a call that reads its own signature.
-template <typename OwnCall>
-std::optional<Reason> read_and_dispatch(OwnCall&& call, int major, Dispatcher& dispatcher,
-                                        const Settings& settings, Status& status) noexcept {
+// For a `steer` whose reading may fail.
+template <typename Steer>
+Steering catching_errors(const Steer& steer) noexcept {
   try {
-    if (const std::optional<Reason> reason = call.read(major, settings)) return reason;
+    return steer();
   } catch (const std::exception& error) {
     if (log::is_open(log::Channel::error)) log::write_line(log::Channel::error, error.what());
-    return Reason::internal_error;
+    return Steering::passing(Reason::internal_error);
   }
-  status = dispatcher.dispatch(call);
-  return std::nullopt;
+}
+
+template <typename OwnCall>
+Steering read_and_dispatch(OwnCall& call, int major, Dispatcher& dispatcher, const Settings& settings) {
+  if (const std::optional<Reason> reason = call.read(major, settings)) [[unlikely]]
+    return Steering::passing(*reason);
+  return {Steering::ran, {}, dispatcher.dispatch(call)};
 }
 
 }  // namespace tunable::hooks
 
 #define TUNABLE_HOOK_AS(symbol, version, library, number, Result, name, parameters, ...)          \
-  extern "C" __attribute__((visibility("default"))) Result symbol parameters {                    \
+  extern "C" __attribute__((visibility("default"), flatten)) Result symbol parameters {           \
     static constinit tunable::hooks::Original original{tunable::Library::library, number, #name}; \
     const tunable::hooks::Target target = original.target(__builtin_return_address(0));           \
     if (target.function == nullptr) return static_cast<Result>(CUBLAS_STATUS_NOT_INITIALIZED);    \

@@ -34,7 +34,9 @@ class Original {
 
   Target target(const void* caller) noexcept {
     void* function = function_.load(std::memory_order_acquire);
-    return function != nullptr ? Target{function, major_} : find(caller);
+    if (function == nullptr) [[unlikely]]
+      return find(caller);
+    return {function, major_};
   }
 
  private:

@@ -5,28 +5,33 @@
 namespace tunable::hooks {
 namespace {
 
-[[gnu::hot, gnu::noinline]] cublasStatus_t matmul_hook(
-    const Reached<decltype(cublasLtMatmul)>& reached, cublasLtHandle_t handle, cublasLtMatmulDesc_t operation,
-    const void* alpha, const void* a, cublasLtMatrixLayout_t a_layout, const void* b,
-    cublasLtMatrixLayout_t b_layout, const void* beta, const void* c, cublasLtMatrixLayout_t c_layout,
-    void* d, cublasLtMatrixLayout_t d_layout, const cublasLtMatmulAlgo_t* algorithm, void* workspace,
-    size_t bytes, cudaStream_t stream) {
+[[gnu::hot, gnu::noinline, gnu::flatten]] Steering steer(LtCall&& call, int major, Dispatcher& dispatcher,
+                                                         const Settings& settings) noexcept {
+  return catching_errors([&] { return read_and_dispatch(call, major, dispatcher, settings); });
+}
+
+cublasStatus_t matmul_hook(const Reached<decltype(cublasLtMatmul)>& reached, cublasLtHandle_t handle,
+                           cublasLtMatmulDesc_t operation, const void* alpha, const void* a,
+                           cublasLtMatrixLayout_t a_layout, const void* b, cublasLtMatrixLayout_t b_layout,
+                           const void* beta, const void* c, cublasLtMatrixLayout_t c_layout, void* d,
+                           cublasLtMatrixLayout_t d_layout, const cublasLtMatmulAlgo_t* algorithm,
+                           void* workspace, size_t bytes, cudaStream_t stream) {
   const auto forward = [&] {
     return reached.real(handle, operation, alpha, a, a_layout, b, b_layout, beta, c, c_layout, d, d_layout,
                         algorithm, workspace, bytes, stream);
   };
-  return intercept(reached, forward, [&](Dispatcher& dispatcher, const Settings& settings, Status& status) {
-    const Arguments arguments{alpha, beta, a, b, c, d, {}, workspace, static_cast<std::int64_t>(bytes),
-                              stream};
-    return read_and_dispatch(LtCall(reached.real, handle, {operation, a_layout, b_layout, c_layout, d_layout},
-                                    arguments, algorithm),
-                             reached.major, dispatcher, settings, status);
+  return intercept(reached, forward, [&](Dispatcher& dispatcher, const Settings& settings) {
+    return steer(
+        LtCall(reached.real, handle, {operation, a_layout, b_layout, c_layout, d_layout},
+               {alpha, beta, a, b, c, d, {}, workspace, static_cast<std::int64_t>(bytes), stream}, algorithm),
+        reached.major, dispatcher, settings);
   });
 }
 
 // Queries are watched even while the shim is off, since applications keep the answers.
-cublasStatus_t watch_query(cublasStatus_t status, int major, const DescriptorSet& descriptors,
-                           cublasLtMatmulPreference_t preference) noexcept {
+[[gnu::noinline]] cublasStatus_t watch_query(cublasStatus_t status, int major,
+                                             const DescriptorSet& descriptors,
+                                             cublasLtMatmulPreference_t preference) noexcept {
   if (is_inside || major == 0) return status;
   try {
     if (const Lt* lt = loaded_lt(major)) preferences::note(*lt, descriptors, preference);

@@ -22,7 +22,7 @@ struct State {
 inline constinit std::atomic<State*> started{nullptr};
 
 // Null only if memory has run out.
-State* start() noexcept;
+[[gnu::cold]] State* start() noexcept;
 inline State* state() noexcept {
   State* known = started.load(std::memory_order_acquire);
   return known != nullptr ? known : start();

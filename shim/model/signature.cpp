@@ -2,7 +2,7 @@
 
 namespace tunable {
 
-[[gnu::hot]] std::uint64_t hash(const Signature& signature) {
+std::uint64_t hash(const Signature& signature) {
   constexpr std::size_t words = sizeof(Signature) / sizeof(std::uint64_t);
   static_assert(words % 2 == 0);
   std::array<std::uint64_t, words> word;
