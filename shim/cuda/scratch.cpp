@@ -87,6 +87,7 @@ Scratch::Buffer* Scratch::for_stream(CUstream stream, std::int64_t bytes, const 
 
 Scratch::Buffer* Scratch::find_or_allocate(CUstream stream, std::uint64_t stream_id, std::int64_t bytes,
                                            const Settings& settings) {
+  if (is_inherited()) return nullptr;
   const std::lock_guard lock(mutex_);
   const RelaxedCapture relaxed(driver_);
   release_finished_graphs();
@@ -122,7 +123,7 @@ Scratch::Buffer* Scratch::find_or_allocate(CUstream stream, std::uint64_t stream
 
 Scratch::Buffer* Scratch::for_capture(const Capture& capture, CUstream stream, std::int64_t bytes,
                                       const Settings& settings) {
-  if (capture.graph == nullptr) return nullptr;
+  if (capture.graph == nullptr || is_inherited()) return nullptr;
   const std::lock_guard lock(mutex_);
   const RelaxedCapture relaxed(driver_);
   release_finished_graphs();
@@ -222,6 +223,7 @@ void Scratch::release_finished_graphs() {
 }
 
 void Scratch::free_remains_of(Scratch& dead) {
+  if (dead.is_inherited()) return;
   const std::scoped_lock lock(mutex_, dead.mutex_);
   if (dead.pool_ == nullptr || dead.device_ != device_) return;
   const RelaxedCapture relaxed(driver_);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -83,6 +85,8 @@ class Scratch {
   Buffer* for_capture(const Capture& capture, CUstream stream, std::int64_t bytes, const Settings& settings);
   bool tie_to_graph(Buffer& buffer, CUgraph graph);
 
+  // In a forked child the memory is still the parent's, and a thread that is gone may hold the mutex.
+  bool is_inherited() const { return getpid() != process_; }
   bool is_idle(const Buffer& buffer) const;
   bool allocate(Buffer& buffer, std::int64_t bytes, CUstream stream, const Settings& settings);
   void release(Buffer& buffer, CUstream stream);
@@ -91,6 +95,7 @@ class Scratch {
 
   const Driver& driver_;
   const CUdevice device_;
+  const pid_t process_ = getpid();
   std::atomic<std::int64_t>& held_;  // On the device, by all of its contexts.
   std::array<Buffer, 64> eager_;
   std::atomic<bool> some_graph_is_gone_{false};

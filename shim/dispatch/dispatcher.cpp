@@ -54,10 +54,9 @@ Status Dispatcher::dispatch_unknown(Call& call) noexcept {
 }
 
 Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept {
-  static const Decision failure{Reason::internal_error};
   const std::uint64_t epoch = epoch_.load(std::memory_order_acquire);
   const std::uint64_t tuned_before = decider_.turns().successes();
-  const Decision* decision = &failure;
+  const Decision* decision = &failure_;
   if (!survives([&] { decision = &decider_.decide(call, entry, ordinal, options_.current(), epoch); })) {
     // Whatever failed may have cost a whole budget, so it isn't tried again under the same settings.
     const std::lock_guard lock(mutex());

@@ -77,6 +77,7 @@ class Dispatcher {
   DecisionTable table_;
   Shortcuts shortcuts_;
   Decider decider_;
+  const Decision failure_{Reason::internal_error};
   void (*const on_progress_)();
 };
 

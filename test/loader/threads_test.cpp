@@ -37,6 +37,16 @@ TEST_CASE("A fork while another thread tunes hangs nothing and writes nothing tw
   CHECK(rows_with(signatures, "m=96 ") == 1);  // The child's: the tuner that it never had doesn't block it.
 }
 
+TEST_CASE("A forked child allocates no scratch in its parent's context, whose lock may be held") {
+  const Stage stage;
+  const Answers answers = stage.play("fork_with_scratch");
+  INFO(answers.describe());
+  CHECK(answers["right"] == "1");
+  CHECK(answers["child"] == "1");
+  CHECK(stage.statistic("/reasons/winner") == 1);
+  CHECK(number_in(answers["child_stats"], "/reasons/no_scratch") == 1);
+}
+
 TEST_CASE("GEMMs work from atexit and from a thread's destructors") {
   const Stage stage;
   CHECK(stage.play("at_exit").out == "right_at_thread_end=2\nright=2\nresults=3\n");

@@ -115,6 +115,19 @@ SCENARIO(fork_while_tuning) {
   say("right", right);
 }
 
+SCENARIO(fork_with_scratch) {
+  constexpr Product small{.m = 61}, large{.m = 125};
+  say("right", plugin().multiply(small));
+  const auto work = [&] {
+    const bool right = plugin().multiply(large);
+    std::string stats = api<const char*>("get_stats");
+    std::erase(stats, '\n');
+    say("child_stats", stats);
+    return right;
+  };
+  say("child", succeeds(start_child(work, exit_without_leak_check)));
+}
+
 SCENARIO(at_exit) {
   // Registered before the shim can register anything, so it runs after the shim's own handlers.
   std::atexit([] {
