@@ -30,7 +30,7 @@ constexpr std::uint64_t modelled_in_descriptors() {
 constexpr std::uint64_t modelled_in_layouts =
     bits_of({CUBLASLT_MATRIX_LAYOUT_TYPE, CUBLASLT_MATRIX_LAYOUT_ORDER, CUBLASLT_MATRIX_LAYOUT_ROWS,
              CUBLASLT_MATRIX_LAYOUT_COLS, CUBLASLT_MATRIX_LAYOUT_LD, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
-             CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET});
+             CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET});
 
 // Returns the bits of the ids that exist, or nothing if one of them can't be watched.
 template <typename Opaque, typename Id>

@@ -26,7 +26,18 @@ namespace tunable {
     if (algorithm_ != nullptr && !named) return Reason::invalid_arguments;
     signature.own = named ? own_call_naming(*named, workspace) : OwnCall{workspace, own_call_unnamed};
   }
-  return complete(settings);
+  if (const auto reason = complete(settings)) return reason;
+
+  // The check is a quarter of the reading. It can wait only where failing it makes the call invalid, and the
+  // library will get these very descriptors. Complex matrices may be planar, and a batch count of 1 among
+  // others could come to mean a broadcast.
+  check_can_wait_ = descriptors_ != nullptr && signature.batch == 1 && !is_complex(signature.a.type) &&
+                    !is_complex(signature.d.type);
+  return check_can_wait_ ? std::nullopt : check_layouts(*lt_, set_, signature);
+}
+
+std::optional<Reason> LtCall::check_in_full() const noexcept {
+  return check_can_wait_ ? check_layouts(*lt_, set_, signature) : std::nullopt;
 }
 
 [[gnu::hot]] Status LtCall::forward() noexcept {

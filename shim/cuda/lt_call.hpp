@@ -14,6 +14,7 @@ class LtCall final : public LiveCall {
   // Builds the signature. Returns why the call has to be passed through, if it has.
   std::optional<Reason> read(int major, const Settings& settings);
 
+  std::optional<Reason> check_in_full() const noexcept override;
   Status forward() noexcept override;
 
  private:
@@ -22,6 +23,7 @@ class LtCall final : public LiveCall {
   decltype(&cublasLtMatmul) real_;
   const DescriptorSet set_;
   const cublasLtMatmulAlgo_t* algorithm_;
+  bool check_can_wait_ = false;
 };
 
 }  // namespace tunable

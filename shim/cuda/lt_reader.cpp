@@ -52,15 +52,9 @@ class Reader {
   int statuses_ = CUBLAS_STATUS_SUCCESS;
 };
 
-struct Extents {
-  std::int64_t rows = 0, columns = 0;
-  std::int32_t batch = 0;
-};
+using LayoutReader = Reader<cublasLtMatrixLayoutOpaque_t, cublasLtMatrixLayoutAttribute_t>;
 
-std::optional<Reason> read_layout(const Lt& lt, cublasLtMatrixLayout_t opaque, Operand& operand,
-                                  Extents& extents) {
-  if (opaque == nullptr) return Reason::invalid_arguments;
-  Reader reader(lt.cublasLtMatrixLayoutGetAttribute, opaque);
+std::optional<Reason> read_operand(const Lt& lt, LayoutReader& reader, std::int64_t batch, Operand& operand) {
   if (const int foreign = reader.first_set(lt.foreign_in_layouts); foreign == batch_mode_attribute) {
     return reader.read(batch_mode_attribute) == 1 ? Reason::pointer_array : Reason::grouped;
   } else if (foreign >= 0) {
@@ -69,11 +63,8 @@ std::optional<Reason> read_layout(const Lt& lt, cublasLtMatrixLayout_t opaque, O
   if (!narrow(reader.read(CUBLASLT_MATRIX_LAYOUT_TYPE), operand.type)) return Reason::unknown_type;
   const auto order = reader.read<std::uint32_t>(CUBLASLT_MATRIX_LAYOUT_ORDER);
   operand.order = static_cast<Order>(order);
-  reader.read_into(CUBLASLT_MATRIX_LAYOUT_ROWS, extents.rows);
-  reader.read_into(CUBLASLT_MATRIX_LAYOUT_COLS, extents.columns);
   reader.read_into(CUBLASLT_MATRIX_LAYOUT_LD, operand.ld);
-  reader.read_into(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, extents.batch);
-  if (extents.batch > 1) reader.read_into(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, operand.stride);
+  if (batch > 1) reader.read_into(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, operand.stride);
   if (reader.failed()) return Reason::invalid_arguments;
   if (order > CUBLASLT_ORDER_ROW || operand.ld < 0 || operand.stride < 0) return Reason::unknown_layout;
   return std::nullopt;
@@ -81,31 +72,28 @@ std::optional<Reason> read_layout(const Lt& lt, cublasLtMatrixLayout_t opaque, O
 
 std::optional<Reason> read_layouts(const Lt& lt, const DescriptorSet& set, int trans_a, int trans_b,
                                    Signature& signature) {
-  Extents a, b, c, d;
-  if (const auto reason = read_layout(lt, set.a, signature.a, a)) return reason;
-  if (const auto reason = read_layout(lt, set.b, signature.b, b)) return reason;
-  if (const auto reason = read_layout(lt, set.d, signature.d, d)) return reason;
+  if (set.a == nullptr || set.b == nullptr || set.c == nullptr || set.d == nullptr)
+    return Reason::invalid_arguments;
+  const auto get = lt.cublasLtMatrixLayoutGetAttribute;
+  LayoutReader a(get, set.a), b(get, set.b), c(get, set.c), d(get, set.d);
+  d.read_into(CUBLASLT_MATRIX_LAYOUT_ROWS, signature.m);
+  d.read_into(CUBLASLT_MATRIX_LAYOUT_COLS, signature.n);
+  a.read_into(trans_a == CUBLAS_OP_N ? CUBLASLT_MATRIX_LAYOUT_COLS : CUBLASLT_MATRIX_LAYOUT_ROWS,
+              signature.k);
+  signature.batch = d.read(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT);
+
+  if (const auto reason = read_operand(lt, a, signature.batch, signature.a)) return reason;
+  if (const auto reason = read_operand(lt, b, signature.batch, signature.b)) return reason;
+  if (const auto reason = read_operand(lt, d, signature.batch, signature.d)) return reason;
   if (set.c == set.d) {
-    c = d;
     signature.c = signature.d;
-  } else if (const auto reason = read_layout(lt, set.c, signature.c, c)) {
+  } else if (const auto reason = read_operand(lt, c, signature.batch, signature.c)) {
     return reason;
   }
   if (!narrow(trans_a, signature.a.type, signature.trans_a) ||
       !narrow(trans_b, signature.b.type, signature.trans_b)) {
     return Reason::invalid_arguments;
   }
-  if (signature.trans_a != Transpose::none) std::swap(a.rows, a.columns);
-  if (signature.trans_b != Transpose::none) std::swap(b.rows, b.columns);
-  if (a.rows != d.rows || b.columns != d.columns || a.columns != b.rows || c.rows != d.rows ||
-      c.columns != d.columns) {
-    return Reason::invalid_arguments;
-  }
-  if (a.batch != d.batch || b.batch != d.batch || c.batch != d.batch) return Reason::unknown_layout;
-  signature.m = d.rows;
-  signature.n = d.columns;
-  signature.k = a.columns;
-  signature.batch = d.batch;
   return std::nullopt;
 }
 
@@ -191,6 +179,25 @@ std::optional<Reason> read_sides(const Lt& lt, DescriptorReader& reader, Signatu
   if (const auto reason = read_layouts(lt, set, trans_a, trans_b, signature)) return reason;
   if (const auto reason = read_sides(lt, reader, signature, arguments)) return reason;
   return reader.failed() ? std::optional(Reason::invalid_arguments) : std::nullopt;
+}
+
+std::optional<Reason> check_layouts(const Lt& lt, const DescriptorSet& set, const Signature& signature) {
+  const auto check = [&](cublasLtMatrixLayout_t layout, std::int64_t rows, std::int64_t columns,
+                         Transpose transpose = Transpose::none) -> std::optional<Reason> {
+    LayoutReader reader(lt.cublasLtMatrixLayoutGetAttribute, layout);
+    if (transpose != Transpose::none) std::swap(rows, columns);
+    if (reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET) != 0) return Reason::unknown_layout;
+    if (reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_ROWS) != rows ||
+        reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_COLS) != columns) {
+      return Reason::invalid_arguments;
+    }
+    if (reader.read(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT) != signature.batch) return Reason::unknown_layout;
+    return reader.failed() ? std::optional(Reason::invalid_arguments) : std::nullopt;
+  };
+  if (const auto reason = check(set.a, signature.m, signature.k, signature.trans_a)) return reason;
+  if (const auto reason = check(set.b, signature.k, signature.n, signature.trans_b)) return reason;
+  if (const auto reason = check(set.d, signature.m, signature.n)) return reason;
+  return set.c != set.d ? check(set.c, signature.m, signature.n) : std::nullopt;
 }
 
 bool is_zero_of_any_type(const void* scalar, DataType type) {

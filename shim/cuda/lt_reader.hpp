@@ -9,11 +9,15 @@
 
 namespace tunable {
 
-// Both return why the call has to be passed through, or nothing if it is understood.
+// These three return why the call has to be passed through, or nothing if it is understood.
 
 // Fills in what the descriptors say, and the side pointers of `arguments`. Both start with their defaults.
 std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& descriptors, Signature& signature,
                                        Arguments& arguments);
+
+// The rest of the layouts: that their sizes and batch counts agree with the signature's, and none is planar.
+std::optional<Reason> check_layouts(const Lt& lt, const DescriptorSet& descriptors,
+                                    const Signature& signature);
 
 // Completes a signature, classic or Lt, with what the pointers and scalars say.
 std::optional<Reason> read_arguments(const Arguments& arguments, Signature& signature);

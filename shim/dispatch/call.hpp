@@ -7,6 +7,7 @@
 #include <string>
 
 #include "shim/dispatch/fingerprint.hpp"
+#include "shim/model/outcome.hpp"
 #include "shim/model/plan.hpp"
 #include "shim/model/platform.hpp"
 #include "shim/model/settings.hpp"
@@ -47,6 +48,10 @@ class Call {
   std::uint64_t site = 0;
   // If the door has one, and will look for a shortcut with it.
   std::optional<Fingerprint> fingerprint;
+
+  // A door may put off checks that the library makes anyway when it gets the application's own descriptors.
+  // This makes them, and returns why the call has to be passed through, if it has.
+  virtual std::optional<Reason> check_in_full() const noexcept { return std::nullopt; }
 
   // Runs the application's own call.
   virtual Status forward() noexcept = 0;

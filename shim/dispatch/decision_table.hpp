@@ -19,6 +19,12 @@ struct Decision {
   double time_ms = 0, default_ms = 0;
   std::shared_ptr<const PreparedPlan> prepared, prepared_fallback;  // Null for Default.
 
+  // Whether the library always gets the application's own descriptors, and so refuses an invalid call by
+  // itself.
+  bool shows_the_library_the_call() const {
+    return !plan.is_composite() && !fallback.is_composite() && reason != Reason::required;
+  }
+
   // Whether a call needs nothing but counting and forwarding.
   bool only_forwards() const {
     return !prepared && reason != Reason::required && reason != Reason::family_limit;

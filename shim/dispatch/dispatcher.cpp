@@ -33,12 +33,16 @@ bool survives(const Work& work) noexcept {
 
 [[gnu::hot, gnu::flatten]] Status Dispatcher::dispatch(Call& call) noexcept {
   Entry* entry = table_.find(call);
+  const Decision* decision = entry != nullptr ? decision_in_force(*entry) : nullptr;
+  if (decision == nullptr || !decision->shows_the_library_the_call()) [[unlikely]] {
+    if (const std::optional<Reason> reason = call.check_in_full()) return forward(call, *reason);
+  }
   if (entry == nullptr) [[unlikely]]
     return dispatch_unknown(call);
   const std::uint64_t ordinal = entry->calls.fetch_add(1, relaxed) + 1;
-  if (!holds(*entry, ordinal)) [[unlikely]]
+  if (decision == nullptr) [[unlikely]]
     return decide_and_run(call, *entry, ordinal);
-  return run(call, *entry, *entry->decision.load(std::memory_order_acquire));
+  return run(call, *entry, *decision);
 }
 
 Status Dispatcher::dispatch_unknown(Call& call) noexcept {

@@ -24,12 +24,11 @@ class Dispatcher {
   // forwards it.
   bool takes_shortcut(Fingerprint fingerprint) noexcept {
     Entry* entry = shortcuts_.find(fingerprint);
-    if (entry == nullptr || !holds(*entry, entry->calls.load(std::memory_order_relaxed) + 1)) return false;
-    const Decision& decision = *entry->decision.load(std::memory_order_acquire);
-    if (!decision.only_forwards()) [[unlikely]]
+    const Decision* decision = entry != nullptr ? decision_in_force(*entry) : nullptr;
+    if (decision == nullptr || !decision->only_forwards()) [[unlikely]]
       return false;
     entry->calls.fetch_add(1, std::memory_order_relaxed);
-    calls_.add(decision.reason);
+    calls_.add(decision->reason);
     return true;
   }
 
@@ -55,10 +54,12 @@ class Dispatcher {
     Status status;
   };
 
-  // Whether the entry's decision is good for its call number `ordinal`.
-  bool holds(const Entry& entry, std::uint64_t ordinal) const {
-    return entry.epoch.load(std::memory_order_acquire) == epoch_.load(std::memory_order_acquire) &&
-           ordinal < entry.revisit_at.load(std::memory_order_relaxed);
+  // For the entry's next call; null if that has to decide afresh.
+  const Decision* decision_in_force(const Entry& entry) const {
+    const bool holds =
+        entry.epoch.load(std::memory_order_acquire) == epoch_.load(std::memory_order_acquire) &&
+        entry.calls.load(std::memory_order_relaxed) + 1 < entry.revisit_at.load(std::memory_order_relaxed);
+    return holds ? entry.decision.load(std::memory_order_acquire) : nullptr;
   }
 
   [[gnu::cold]] void tell_of_passing(Reason reason, bool is_first) noexcept;

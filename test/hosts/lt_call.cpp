@@ -88,6 +88,11 @@ class LtCall : public Call {
 
     if (p.mistake == Mistake::short_lda) set<std::int64_t>(a_, CUBLASLT_MATRIX_LAYOUT_LD, 8);
     if (p.mistake == Mistake::wrong_k) set<std::uint64_t>(a_, CUBLASLT_MATRIX_LAYOUT_ROWS, p.a.rows - 8);
+    if (p.mistake == Mistake::wrong_b) set<std::uint64_t>(b_, CUBLASLT_MATRIX_LAYOUT_ROWS, p.b.rows - 8);
+    if (p.mistake == Mistake::wrong_c) set<std::uint64_t>(c_, CUBLASLT_MATRIX_LAYOUT_ROWS, p.c.rows - 8);
+    if (p.mistake == Mistake::wrong_batch)
+      set<std::int32_t>(a_, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, p.batch + 1);
+    if (p.mistake == Mistake::planar) set<std::int64_t>(b_, CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET, 256);
     if (p.mistake == Mistake::bad_types) set<std::uint32_t>(a_, CUBLASLT_MATRIX_LAYOUT_TYPE, CUDA_R_8I);
   }
 

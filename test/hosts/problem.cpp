@@ -122,8 +122,9 @@ Problem::Problem(Words& words) {
       {{"integers", Data::integers}, {"ones", Data::ones}, {"fine", Data::fine}, {"random", Data::random}});
   seed = words.integer("seed", 1);
 #define CHOICE(name) {#name, Mistake::name}
-  mistake = words.choice<Mistake>("mistake", {CHOICE(none), CHOICE(short_lda), CHOICE(wrong_k),
-                                              CHOICE(bad_operation), CHOICE(bad_types), CHOICE(null_alpha)});
+  mistake = words.choice<Mistake>(
+      "mistake", {CHOICE(none), CHOICE(short_lda), CHOICE(wrong_k), CHOICE(bad_operation), CHOICE(bad_types),
+                  CHOICE(null_alpha), CHOICE(wrong_b), CHOICE(wrong_c), CHOICE(wrong_batch), CHOICE(planar)});
 #undef CHOICE
   words.expect_end();
 }

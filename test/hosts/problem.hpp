@@ -17,7 +17,18 @@ enum class Data : std::uint8_t {
 };
 
 // A mistake to make in the call.
-enum class Mistake : std::uint8_t { none, short_lda, wrong_k, bad_operation, bad_types, null_alpha };
+enum class Mistake : std::uint8_t {
+  none,
+  short_lda,
+  wrong_k,
+  bad_operation,
+  bad_types,
+  null_alpha,
+  wrong_b,
+  wrong_c,
+  wrong_batch,
+  planar
+};
 
 // One call, as README.md spells it.
 struct Problem {

@@ -107,6 +107,51 @@ TEST_CASE("a mistake is refused even when the same sizes have a winner") {
   }
 }
 
+TEST_CASE(
+    "layouts that contradict each other get the library's own status whatever is stored for their sizes") {
+  if (lacks_gpu()) return;
+  const Workplace place;
+  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  const auto check_mistakes = [&](const std::string& problem, const std::string& reason) {
+    for (const char* mistake : {"wrong_b", "wrong_c", "wrong_batch", "planar"}) {
+      INFO(problem << ", " << reason << ", " << mistake);
+      const std::string mistaken = "gemm " + problem + " mistake=" + mistake;
+      host.api("disable");
+      const Product plain = host.observe(mistaken);
+      host.api("enable 1");
+      // Directly after a right call, while its decision is in force.
+      CHECK(host.observe("gemm " + problem).reason == reason);
+      const Product steered = host.observe(mistaken);
+      CHECK(plain.status != 0);
+      CHECK(steered.status == plain.status);
+      CHECK(steered.bits == plain.bits);
+    }
+  };
+  check_mistakes(ragged, "tuning_off");
+  host.set("require_tuned", "1");
+  check_mistakes(ragged, "required");
+  host.set("require_tuned", "0");
+  for (const std::string& problem : {ragged, ragged + " batch=2"}) {
+    host.force(problem, padded_plan);
+    check_mistakes(problem, "winner");
+  }
+
+  host.set("restage", "0");
+  host.set("solution_selection_method", "2");  // So that an algorithm wins on any GPU.
+  host.api("tuning_enable 1");
+  const std::string problem = "type=fp32 m=61 n=32 k=2048";
+  const Product tuned = host.settle(problem);
+  REQUIRE(kind_of(tuned.kernel) == "Algorithm");
+  check_mistakes(problem, "winner");
+
+  host.set("restage", "1");
+  std::string file = host.file_with(problem, tuned.kernel);
+  file.insert(file.size() - 1, ",0,0,0," + padded_plan);
+  place.write("with_fallback.csv", file);
+  host.set("tuning_override_file", "with_fallback.csv");
+  check_mistakes(problem, "winner");
+}
+
 TEST_CASE("a product of ones is exactly k although some split-K kernels drop terms") {
   if (lacks_gpu()) return;
   Workplace place;

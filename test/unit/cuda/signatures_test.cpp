@@ -73,7 +73,8 @@ std::optional<Reason> read_back(const Lt& lt, const Descriptors& descriptors, Si
                       pointer(made.b, 2),
                       pointer(made.c, made.in_place ? 4 : 3),
                       pointer(made.d, 4)};
-  const std::optional<Reason> reason = read_descriptors(lt, descriptors.for_queries(), read, arguments);
+  std::optional<Reason> reason = read_descriptors(lt, descriptors.for_queries(), read, arguments);
+  if (!reason) reason = check_layouts(lt, descriptors.for_queries(), read);
   return reason ? reason : read_arguments(arguments, read);
 }
 

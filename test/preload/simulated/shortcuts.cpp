@@ -1,0 +1,91 @@
+// A classic call that Default runs is recognised from its raw arguments the next time.
+#include "test/preload/support/testing.hpp"
+
+namespace tunable::test {
+namespace {
+
+const std::string classic =
+    "entry=GemmStridedBatchedEx type=fp32 op=NN m=32 n=32 k=32 ld=64 batch=2 stride_a=4096 stride_b=4096 "
+    "stride_d=4096 ";
+
+// Leaves a shortcut, and takes it.
+Product call_twice(Host& host, const std::string& problem) {
+  const Product first = host.gemm(problem);
+  Product second = host.gemm(problem);
+  CHECK(second.signature == first.signature);
+  CHECK(second.reason == first.reason);
+  return second;
+}
+
+}  // namespace
+
+TEST_CASE("a repeated classic call isn't mistaken for one that differs in any one way") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  std::set<std::string> signatures;
+  for (const char* difference : {"",
+                                 "m=24",
+                                 "n=24",
+                                 "k=24",
+                                 "batch=3",
+                                 "op=TN",
+                                 "op=NT",
+                                 "lda=72",
+                                 "ldb=72",
+                                 "ldd=72",
+                                 "stride_a=0",
+                                 "stride_b=0",
+                                 "stride_d=8192",
+                                 "type=bf16 out=fp32",
+                                 "type=fp16 out=fp32",
+                                 "type=fp16",
+                                 "compute=tf32",
+                                 "offset_a=4",
+                                 "offset_b=4",
+                                 "offset_d=4",
+                                 "beta=1",
+                                 "pointer_mode=device",
+                                 "math_mode=16",
+                                 "sm_target=48",
+                                 "workspace=4096",
+                                 "workspace=8192"}) {
+    INFO(difference);
+    const Product product = call_twice(host, classic + difference);
+    CHECK(product.reason == "tuning_off");
+    CHECK(signatures.insert(product.signature).second);
+  }
+  CHECK(host.gemm(classic + "alpha=0").reason == "nothing_to_multiply");
+}
+
+TEST_CASE("a repeated classic call still follows the settings, the files and the device") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_TUNING", "0"}, {"FAKE_DEVICES", "2"}});
+  const std::string problem = ragged + " entry=GemmEx";
+  const std::string signature = call_twice(host, problem).signature;
+
+  host.ask("device 1");
+  call_twice(host, problem);
+  const Json stats = host.stats();
+  REQUIRE(stats["signatures"].items().size() == 2);
+  for (const Json& row : stats["signatures"].items()) CHECK(row["calls"].integer() == 2);
+
+  host.set("numerics", "bitwise");
+  CHECK(call_twice(host, problem).signature != signature);
+  host.set("numerics", "same");
+
+  place.write("later.csv", host.file_with(problem, padded_plan));
+  CHECK(call_twice(host, problem).reason == "tuning_off");
+  REQUIRE(host.api("read_file later.csv") == 1);
+  CHECK(call_twice(host, problem).reason == "winner");
+}
+
+TEST_CASE("every repeat of a classic call is traced") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  call_twice(host, classic);
+  host.set("log_level", "2");
+  for (int call = 0; call < 3; ++call) host.gemm(classic);
+  CHECK(lines_with(host.finish().err, "(tuning_off, status 0)").size() == 3);
+}
+
+}  // namespace tunable::test
