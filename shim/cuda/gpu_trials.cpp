@@ -56,7 +56,7 @@ class GpuTrials final : public Trials {
           ask_heuristic(setup_.lt, setup_.handle, plain_.descriptors(), workspace, signature().reductions, 1);
       if (!first.empty()) opaque = first.front().algo;
     }
-    return {opaque ? describe_algorithm(setup_.lt, *opaque) : std::nullopt, own_workspace()};
+    return {opaque ? describe_algorithm(setup_.lt, *opaque) : std::nullopt, own_workspace(), style.classic};
   }
 
   std::unique_ptr<Catalog> catalog(const Signature& product) override {

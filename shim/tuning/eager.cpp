@@ -14,9 +14,10 @@ constexpr double batch_us = 300;
 // A host that takes longer for one of Default's launches is overloaded or under a profiler. Winners outlive
 // that, so its times are scaled down to this.
 constexpr double longest_launch_us = 15;
-// What the dispatcher adds to a plan's launch, which trials leave out.
-constexpr double dispatch_us = 0.3;
-constexpr double safely_ahead = 1.25, equal_times = 1.005, host_noise = 0.01;
+// What a live call pays for running a plan, beyond what trials show. An Lt call is read in full either way.
+// A classic call that runs Default is not, and its trials are slowed by setting up their handle.
+constexpr double lt_dispatch_us = 0.1, classic_dispatch_us = 0.7;
+constexpr double safely_ahead = 1.25, equal_times = 1.005, host_noise = 0.02;
 
 double scale_of_host(const Entrant& own) {
   return std::min(1.0, longest_launch_us * own.candidate.needs.launches / own.host_us);
@@ -28,6 +29,7 @@ EagerComparison::EagerComparison(Field& field, Entrant& plan) : field_(field), p
   Entrant& own = field.own_call();
   if (safely_ahead * scale_of_host(own) * std::max(own.host_us, plan.host_us) < own.time_us) return;
 
+  const double dispatch_us = field.rival().is_classic ? classic_dispatch_us : lt_dispatch_us;
   const int runs = field.runs_for(own.time_us, batch_us);
   const double pair_us = runs * (own.time_us + own.host_us + plan.time_us + plan.host_us);
   for (int pair = 0; pair < most_pairs; ++pair) {

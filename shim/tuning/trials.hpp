@@ -29,6 +29,7 @@ class TuningAbandoned : public std::runtime_error {
 struct Rival {
   std::optional<Algorithm> algorithm;  // The one that it names, or else the library's first choice.
   std::int64_t workspace = 0;          // Bytes of the caller's that a plan can use.
+  bool is_classic = false;
 };
 
 // The GPU, as the tuner sees it: one signature, on operands that belong to the trials alone.

@@ -20,13 +20,14 @@ struct Way {
 // Default and the algorithms 1, 2 and so on, each with fixed times.
 class FixedWays final : public Trials {
  public:
-  FixedWays(Times own, const std::vector<Way>& others) : ways_{{own}} {
+  FixedWays(Times own, const std::vector<Way>& others, bool is_classic)
+      : ways_{{own}}, is_classic_(is_classic) {
     ways_.insert(ways_.end(), others.begin(), others.end());
   }
 
   const Signature& signature() const override { return signature_; }
   const Platform& platform() const override { return platform_; }
-  Rival rival() override { return {}; }
+  Rival rival() override { return {.is_classic = is_classic_}; }
   std::unique_ptr<Catalog> catalog(const Signature&) override {
     return std::make_unique<Numbered>(static_cast<int>(ways_.size()) - 1);
   }
@@ -55,11 +56,12 @@ class FixedWays final : public Trials {
   const Signature signature_ = tight_signature(DataType::bf16, Transpose::none, Transpose::none, 64, 64, 64);
   const Platform platform_{"GPU", 90, 132, 130100};
   std::vector<Way> ways_;
+  const bool is_classic_;
   Times latest_{};
 };
 
-Winner winner_among(Times own, const std::vector<Way>& others) {
-  FixedWays trials(own, others);
+Winner winner_among(Times own, const std::vector<Way>& others, bool is_classic = false) {
+  FixedWays trials(own, others, is_classic);
   return tune(trials, Settings{}, {}).winner;
 }
 
@@ -77,7 +79,7 @@ TEST_CASE("A plan wins by the host's time only where eager calls wait for the ho
   const Winner cheaper = winner_of({5, 9}, {5, 7.5});
   CHECK(!cheaper.plan.is_default());
   CHECK(cheaper.default_ms == Approx(0.009));
-  CHECK(cheaper.time_ms == Approx(0.0078));
+  CHECK(cheaper.time_ms == Approx(0.0076));
 
   CHECK(winner_of({5, 9}, {5.1, 7.5}).plan.is_default());
   CHECK(winner_of({5, 9}, {5, 8.8}).plan.is_default());
@@ -90,6 +92,12 @@ TEST_CASE("A plan that is faster on the GPU loses if eager calls would be slower
   CHECK(!winner_of({10.2, 10}, {8.9, 9.5}).plan.is_default());
   CHECK(!winner_of({13, 10}, {8.9, 11}).plan.is_default());
   CHECK(!winner_of({30, 8}, {6, 20}, 3).plan.is_default());
+}
+
+TEST_CASE("A plan that is as cheap to queue as Default wins an Lt call, whose look-up is paid either way") {
+  CHECK(!winner_among({6, 8}, {{{5, 8}}}, false).plan.is_default());
+  CHECK(winner_among({6, 8}, {{{5, 8}}}, true).plan.is_default());
+  CHECK(!winner_among({6, 9.5}, {{{5, 8}}}, true).plan.is_default());
 }
 
 TEST_CASE("The fastest plan that the host can afford wins") {
