@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 
 #include "shim/model/format.hpp"
 #include "shim/model/text.hpp"
@@ -12,20 +11,10 @@
 #include "tools/bench/autotune.hpp"
 #include "tools/bench/report.hpp"
 #include "tools/gpu/inputs.hpp"
+#include "tools/places/scratch_folder.hpp"
 
 namespace tunable::bench {
 namespace {
-
-struct TemporaryFolder {
-  TemporaryFolder() : path(std::filesystem::temp_directory_path() / "tunable-bench-XXXXXX") {
-    if (mkdtemp(path.data()) == nullptr) throw_file_error("make", path, errno);
-  }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-  std::string path;
-};
 
 std::vector<Suite> read_suites(const BenchArguments& arguments) {
   std::vector<Suite> suites;
@@ -104,12 +93,12 @@ bool has_failures(const Report& report) {
 int run_bench(const BenchArguments& arguments, char** words) {
   preloaded::ensure(words);
   Report report{.suites = read_suites(arguments)};
-  const TemporaryFolder folder;
-  if (!arguments.results_are_named) preloaded::set_option("filename", folder.path + "/results.csv");
+  const ScratchFolder folder;
+  if (!arguments.results_are_named) preloaded::set_option("filename", folder.path() + "/results.csv");
 
   std::exception_ptr failure;
   try {
-    measure(arguments, folder.path, report);
+    measure(arguments, folder.path(), report);
   } catch (const std::runtime_error&) {
     if (report.platform.gpu.empty()) throw;
     failure = std::current_exception();  // What was measured before it is still worth showing.

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <climits>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -12,6 +11,7 @@
 #include "control/tunable.h"
 #include "shim/model/format.hpp"
 #include "shim/model/text.hpp"
+#include "tools/places/installation.hpp"
 
 #define SHIM(name) reinterpret_cast<decltype(&tunable_##name)>(dlsym(RTLD_DEFAULT, "tunable_" #name))
 
@@ -19,19 +19,6 @@ namespace tunable::bench::preloaded {
 namespace {
 
 constexpr const char* restarted = "TUNABLESHIM_BENCH_RESTARTED";
-
-std::string library_path() {
-  char program[PATH_MAX] = {};
-  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-    throw std::runtime_error("can't find this program: " + error_text(errno));
-  std::string folder = program;
-  folder.erase(folder.rfind('/'));
-  for (const char* lib : {"lib", "lib64"}) {
-    std::string path = format("{}/../{}/libtunableshim.so", folder, lib);
-    if (access(path.c_str(), R_OK) == 0) return path;
-  }
-  throw std::runtime_error(format("libtunableshim.so isn't in {}/../lib", folder));
-}
 
 }  // namespace
 

@@ -9,10 +9,10 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/cuda_survey.hpp"
 #include "tools/cli/display.hpp"
-#include "tools/cli/installation.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/reach.hpp"
 #include "tools/cli/shimmed_run.hpp"
+#include "tools/places/installation.hpp"
 
 namespace tunable::cli {
 namespace {

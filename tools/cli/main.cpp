@@ -8,8 +8,8 @@
 #include "shim/model/option_table.hpp"
 #include "shim/model/text.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/installation.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/places/installation.hpp"
 
 namespace tunable::cli {
 namespace {

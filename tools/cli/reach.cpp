@@ -11,8 +11,8 @@
 #include "shim/model/format.hpp"
 #include "shim/model/text.hpp"
 #include "tools/cli/run_summary.hpp"
-#include "tools/cli/scratch_folder.hpp"
 #include "tools/cli/shimmed_run.hpp"
+#include "tools/places/scratch_folder.hpp"
 
 namespace tunable::cli {
 namespace {

@@ -7,7 +7,7 @@ target_link_libraries(tunable_offline PUBLIC tunable_cuda tunable_formats PRIVAT
 
 file(GLOB bench_sources CONFIGURE_DEPENDS ../bench/*.cpp)
 add_executable(tunable-gpu main.cpp ${bench_sources})
-target_link_libraries(tunable-gpu PRIVATE tunable_offline CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tunable-gpu PRIVATE tunable_offline tunable_places CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(tunable-gpu tunableshim)
 target_link_options(tunable-gpu PRIVATE -Wl,--gc-sections)
 if(NOT TUNABLE_SANITIZE)

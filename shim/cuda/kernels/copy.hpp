@@ -60,14 +60,6 @@ struct Copy {
     blocks += (region.threads + block_size - 1) / block_size;
     regions[count++] = region;
   }
-
-  std::int64_t bytes() const {
-    std::int64_t total = 0;
-    for (int i = 0; i < count; ++i) {
-      total += std::int64_t{regions[i].padded_width} * regions[i].padded_lines * regions[i].batches;
-    }
-    return total;
-  }
 };
 
 struct alignas(16) Chunk {

@@ -145,6 +145,7 @@ TEST_CASE(
   check_mistakes(problem, "winner");
 
   host.set("restage", "1");
+  host.set("solution_selection_method", "0");
   std::string file = host.file_with(problem, tuned.kernel);
   file.insert(file.size() - 1, ",0,0,0," + padded_plan);
   place.write("with_fallback.csv", file);

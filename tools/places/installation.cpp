@@ -1,10 +1,10 @@
-#include "tools/cli/installation.hpp"
+#include "tools/places/installation.hpp"
 
 #include <filesystem>
 
 #include "shim/model/format.hpp"
 
-namespace tunable::cli {
+namespace tunable {
 
 std::string installed_path(std::string_view relative) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
@@ -19,4 +19,4 @@ std::string library_path() {
   throw std::runtime_error(format("{} is missing: bin and lib must stay side by side", paths[0]));
 }
 
-}  // namespace tunable::cli
+}  // namespace tunable

@@ -1,4 +1,4 @@
-#include "tools/cli/scratch_folder.hpp"
+#include "tools/places/scratch_folder.hpp"
 
 #include <cerrno>
 #include <cstdlib>
@@ -6,7 +6,7 @@
 
 #include "shim/store/open_file.hpp"
 
-namespace tunable::cli {
+namespace tunable {
 
 ScratchFolder::ScratchFolder() {
   for (const char* parent : std::initializer_list<const char*>{std::getenv("TMPDIR"), "/tmp", "/dev/shm"}) {
@@ -28,4 +28,4 @@ std::vector<std::string> ScratchFolder::files() const {
   return paths;
 }
 
-}  // namespace tunable::cli
+}  // namespace tunable

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace tunable::cli {
+namespace tunable {
 
 // A temporary folder of plain files, removed with them.
 class ScratchFolder {
@@ -20,4 +20,4 @@ class ScratchFolder {
   std::string path_;
 };
 
-}  // namespace tunable::cli
+}  // namespace tunable

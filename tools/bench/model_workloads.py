@@ -1,0 +1,213 @@
+"""What the child processes of models.py run on the GPU."""
+
+from __future__ import annotations
+
+import argparse
+import ctypes
+import json
+import random
+import statistics
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+Result = dict[str, Any]
+IN_ONE_PROCESS = ["gpt2-train", "gpt2-forward", "llama-graph"]
+BENCHMARKS = [*IN_ONE_PROCESS, "gpt2-lengths"]
+
+
+def switch(on: bool) -> None:
+    ctypes.CDLL(None).tunable_enable(int(on))
+
+
+def shim_summary() -> Result:
+    """What the shim has done so far in this process; empty without it."""
+    get_stats = getattr(ctypes.CDLL(None), "tunable_get_stats", None)
+    if get_stats is None:
+        return {}
+    get_stats.restype = ctypes.c_char_p
+    stats = json.loads(get_stats())
+    return {
+        "tuning_s": stats["tuning"]["time_ms"] / 1000,
+        "reasons": {reason: calls for reason, calls in stats["reasons"].items() if calls},
+        "device_memory_bytes": stats["device_memory_bytes"],
+        "signatures": stats["signatures"][:32] + stats["signatures"][32:][-32:],
+    }
+
+
+def build(config: Any) -> Any:
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    torch.manual_seed(0)
+    config.use_cache = False
+    with torch.device("cuda"):
+        return AutoModelForCausalLM.from_config(
+            config, dtype=torch.bfloat16, attn_implementation="sdpa"
+        ).eval()
+
+
+def gpt2() -> Any:
+    from transformers import GPT2Config
+
+    return build(GPT2Config())
+
+
+def tokens(model: Any, batch: int, length: int) -> Any:
+    import torch
+
+    return torch.randint(model.config.vocab_size, (batch, length), device="cuda")
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    import torch
+
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(repeats):
+        work()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) / repeats
+
+
+def compare(work: dict[bool, Callable[[], object]], rounds: int, repeats: int) -> Result:
+    """`work` has what to run with the shim off and on."""
+    times: dict[bool, list[float]] = {False: [], True: []}
+    for turn in range(rounds):
+        for on in (False, True) if turn % 2 else (True, False):
+            switch(on)
+            times[on].append(seconds(work[on], repeats))
+    return {
+        "off_ms": 1000 * statistics.median(times[False]),
+        "on_ms": 1000 * statistics.median(times[True]),
+        "speedup": statistics.median(off / on for off, on in zip(times[False], times[True])),
+    }
+
+
+def warm_up(work: Callable[[], object]) -> None:
+    """Several passes with the shim on, since a signature met while the stream is busy is tuned later."""
+    for on in (False, True, True, True, True):
+        switch(on)
+        seconds(work)
+
+
+def difference(off: Any, on: Any) -> float:
+    return float((off - on).abs().max() / off.abs().max())
+
+
+def training_step(losses: list[Any]) -> Callable[[], None]:
+    import torch
+
+    model = gpt2().train()
+    batch = tokens(model, 8, 1024)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5, fused=True)
+
+    def step() -> None:
+        loss = model(batch, labels=batch).loss
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        losses.append(loss.detach())
+
+    return step
+
+
+def gpt2_train(arguments: argparse.Namespace) -> Result:
+    losses: list[Any] = []
+    step = training_step(losses)
+    warm_up(step)
+    result = compare({False: step, True: step}, arguments.rounds, 2)
+    return {**result, "first_loss": float(losses[0]), "last_loss": float(losses[-1])}
+
+
+def gpt2_forward(arguments: argparse.Namespace) -> Result:
+    import torch
+
+    model = gpt2()
+    batch = tokens(model, 8, 1024)
+
+    def forward() -> Any:
+        with torch.no_grad():
+            return model(batch).logits
+
+    warm_up(forward)
+    on = forward()
+    switch(False)
+    error = difference(forward(), on)
+    return {**compare({False: forward, True: forward}, arguments.rounds, 4), "difference": error}
+
+
+def llama_graph(arguments: argparse.Namespace) -> Result:
+    import torch
+    from transformers import LlamaConfig
+
+    sizes = {
+        "hidden_size": 4096,
+        "intermediate_size": 14336,
+        "num_attention_heads": 32,
+        "num_key_value_heads": 8,
+    }
+    model = build(LlamaConfig(vocab_size=128256, num_hidden_layers=arguments.layers, **sizes))
+    batch = tokens(model, 1, 8)
+    # With a ready mask and positions, the model reads nothing back from the GPU, which a capture forbids.
+    mask = torch.ones(1, 1, 8, 8, dtype=torch.bool, device="cuda").tril()
+    positions = torch.arange(8, device="cuda")[None]
+
+    def forward() -> Any:
+        with torch.no_grad():
+            return model(batch, attention_mask=mask, position_ids=positions).logits
+
+    stream = torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        warm_up(forward)
+    graphs, logits = {}, {}
+    for on in (False, True):
+        switch(on)
+        graphs[on] = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graphs[on], stream=stream):
+            logits[on] = forward()
+        seconds(graphs[on].replay)
+    result = compare({on: graph.replay for on, graph in graphs.items()}, 2 * arguments.rounds, 5)
+    return {**result, "layers": arguments.layers, "difference": difference(logits[False], logits[True])}
+
+
+def gpt2_lengths(arguments: argparse.Namespace) -> Result:
+    import torch
+
+    model = gpt2()
+    batches = [
+        tokens(model, 16, length) for length in random.Random(0).sample(range(512, 1024), arguments.lengths)
+    ]
+
+    def run_all() -> None:
+        for batch in batches:
+            model(batch)
+
+    with torch.no_grad():
+        model(
+            tokens(model, 16, 1024)
+        )  # Starts the libraries, and has the allocator reserve all that is needed.
+        return {"first_pass_s": seconds(run_all), "second_pass_s": seconds(run_all)}
+
+
+def serve(arguments: argparse.Namespace) -> None:
+    """Imports, waits for its turn on the GPU, then prints a line of JSON for each benchmark."""
+    import torch
+    from transformers import GPT2LMHeadModel, LlamaForCausalLM  # noqa: F401
+
+    print("ready", flush=True)
+    if not sys.stdin.readline():
+        return
+    functions = dict(zip(BENCHMARKS, (gpt2_train, gpt2_forward, llama_graph, gpt2_lengths)))
+    for name in arguments.benchmarks:
+        tuning_before = shim_summary().get("tuning_s", 0)
+        try:
+            result = {**functions[name](arguments), **shim_summary(), "gpu": torch.cuda.get_device_name()}
+            result["tuning_s"] = result.get("tuning_s", 0) - tuning_before
+        except Exception as error:  # noqa: BLE001 (the other benchmarks still run)
+            traceback.print_exc()
+            result = {"error": f"{type(error).__name__}: {error}"}
+        print(json.dumps({"name": name, "torch": torch.__version__, **result}), flush=True)
