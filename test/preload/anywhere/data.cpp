@@ -147,9 +147,10 @@ TEST_CASE(
   host.set("restage", "1");
   host.set("solution_selection_method", "0");
   std::string file = host.file_with(problem, tuned.kernel);
-  file.insert(file.size() - 1, ",0,0,0," + padded_plan);
+  file.insert(file.size() - 1, ",0,0,0," + padded_plan + ",,guided");
   place.write("with_fallback.csv", file);
   host.set("tuning_override_file", "with_fallback.csv");
+  REQUIRE(host.gemm(problem).kernel == tuned.kernel);
   check_mistakes(problem, "winner");
 }
 
