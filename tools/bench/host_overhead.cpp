@@ -121,7 +121,7 @@ std::vector<Overhead> measure_host_overhead(const Application& application, cons
     found.push_back(
         meter.measure(classic, "hit, Default runs", small_product(n_with_default), "default_won"));
     {
-      // A refused call is read, looked up and counted like a hit, but never reaches the library.
+      // A refused call is read in full, looked up and counted, but never reaches the library.
       const preloaded::Override refusing("require_tuned", "1"), quiet("log_file", "/dev/null");
       found.push_back(
           meter.measure(classic, "the look-up alone", small_product(n_unknown), "required", false));

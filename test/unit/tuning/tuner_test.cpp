@@ -79,7 +79,7 @@ TEST_CASE("A plan wins by the host's time only where eager calls wait for the ho
   const Winner cheaper = winner_of({5, 9}, {5, 7.5});
   CHECK(!cheaper.plan.is_default());
   CHECK(cheaper.default_ms == Approx(0.009));
-  CHECK(cheaper.time_ms == Approx(0.0076));
+  CHECK(cheaper.time_ms == Approx(0.00759));
 
   CHECK(winner_of({5, 9}, {5.1, 7.5}).plan.is_default());
   CHECK(winner_of({5, 9}, {5, 8.8}).plan.is_default());
