@@ -15,48 +15,66 @@ constexpr double batch_us = 300;
 // that, so its times are scaled down to this.
 constexpr double longest_launch_us = 15;
 // What a live call pays for running a plan beyond what trials show, as a share of Default's host time. An Lt
-// call is read in full either way. A classic call is so only for a plan, which costs about 6%; the rest is
-// for a busy host, on which the two ways into the library don't slow down alike.
+// call is read in full either way. A classic call is so only for a plan, and Default's trials also set up
+// their handle: about 6% together. The rest is for a busy host, which slows the two APIs unequally.
 constexpr double lt_dispatch = 0.01, classic_dispatch = 0.11;
 constexpr double safely_ahead = 1.25, equal_times = 1.005, host_noise = 0.02;
 
-double scale_of_host(const Entrant& own) {
-  return std::min(1.0, longest_launch_us * own.candidate.needs.launches / own.host_us);
+// Microseconds a call, in pairs that were taken back to back.
+struct EagerTimes {
+  std::vector<double> own, planned;
+};
+
+// Empty if the GPU would keep the host waiting with either, or if one of them fails to run.
+EagerTimes time_eagerly(Field& field, Entrant& plan) {
+  Entrant& own = field.own_call();
+  if (own.host_times_us.empty() || plan.host_times_us.empty()) return {};
+  const double own_host_us = median(own.host_times_us), plan_host_us = median(plan.host_times_us);
+  const double scale = std::min(1.0, longest_launch_us * own.candidate.needs.launches / own_host_us);
+  if (safely_ahead * scale * std::max(own_host_us, plan_host_us) < own.time_us) return {};
+
+  const double dispatch_us = own_host_us * (field.rival().is_classic ? classic_dispatch : lt_dispatch);
+  const int runs = field.runs_for(own.time_us, batch_us);
+  const double pair_us = runs * (own.time_us + own_host_us + plan.time_us + plan_host_us);
+  const auto sample = [&](Entrant& entrant, double added_us, std::vector<double>& times) {
+    const std::optional<double> gpu_us = field.sample(entrant, runs);
+    if (gpu_us) times.push_back(std::max(*gpu_us, scale * (entrant.host_times_us.back() + added_us)));
+    return gpu_us.has_value();
+  };
+  EagerTimes times;
+  for (int pair = 0; pair < most_pairs; ++pair) {
+    if (pair >= fewest_pairs && !field.is_within_limits(plan)) break;
+    if (pair >= fewest_pairs && field.microseconds_left() < pair_us) {
+      field.hurry();
+      break;
+    }
+    const bool own_first = pair % 2 == 0;
+    if (own_first && !sample(own, 0, times.own)) return {};
+    if (!sample(plan, dispatch_us, times.planned)) return {};
+    if (!own_first && !sample(own, 0, times.own)) return {};
+  }
+  log::write(log::Channel::info, "{:10.2f} us eagerly, against Default's {:.2f}: {}", median(times.planned),
+             median(times.own), to_text(plan.candidate.plan));
+  return times;
 }
 
 }  // namespace
 
-EagerComparison::EagerComparison(Field& field, Entrant& plan) : field_(field), plan_(plan) {
+bool burdens_the_host(Field& field, Entrant& plan) {
+  const EagerTimes times = time_eagerly(field, plan);
+  return !times.own.empty() && median_ratio(times.planned, times.own) > 1 + host_noise;
+}
+
+bool spares_the_host(Field& field, Entrant& plan) {
   Entrant& own = field.own_call();
-  if (safely_ahead * scale_of_host(own) * std::max(own.host_us, plan.host_us) < own.time_us) return;
-
-  const double dispatch = field.rival().is_classic ? classic_dispatch : lt_dispatch;
-  const int runs = field.runs_for(own.time_us, batch_us);
-  const double pair_us = runs * (own.time_us + own.host_us + plan.time_us + plan.host_us);
-  for (int pair = 0; pair < most_pairs; ++pair) {
-    if (pair >= fewest_pairs && (field.microseconds_left() < pair_us || !field.is_within_limits(plan))) break;
-    const bool own_first = pair % 2 == 0;
-    if (!field.sample(own_first ? own : plan, runs) || !field.sample(own_first ? plan : own, runs)) return;
-    own_.push_back(std::max(own.time_us, scale_of_host(own) * own.host_us));
-    planned_.push_back(std::max(plan.time_us, scale_of_host(own) * (plan.host_us + dispatch * own.host_us)));
-  }
-  log::write(log::Channel::info, "{:10.2f} us eagerly, against Default's {:.2f}: {}", plan_us(), default_us(),
-             to_text(plan.candidate.plan));
+  if (own.time_us > longest_launch_us || plan.score() > own.time_us * equal_times ||
+      field.needs_scratch(plan))
+    return false;
+  const EagerTimes times = time_eagerly(field, plan);
+  if (!beats(times.planned, times.own, std::max(host_noise, field.settings().min_gain))) return false;
+  own.time_us = median(times.own);
+  plan.time_us = own.time_us * median_ratio(times.planned, times.own);
+  return true;
 }
-
-bool EagerComparison::plan_is_slower() const {
-  return !own_.empty() && median_ratio(planned_, own_) > 1 + host_noise;
-}
-
-bool EagerComparison::plan_wins() const {
-  const double own_us = field_.own_call().time_us;
-  return own_us <= longest_launch_us && plan_.score() <= own_us * equal_times &&
-         !field_.needs_scratch(plan_) &&
-         beats(planned_, own_, std::max(host_noise, field_.settings().min_gain));
-}
-
-double EagerComparison::default_us() const { return median(own_); }
-
-double EagerComparison::plan_us() const { return default_us() * median_ratio(planned_, own_); }
 
 }  // namespace tunable

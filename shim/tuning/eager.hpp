@@ -1,31 +1,16 @@
 #pragma once
 
-#include <vector>
-
 #include "shim/tuning/field.hpp"
 
+// Outside a graph, a run of short products takes as long as the host needs to queue them, however fast the
+// GPU is. These compare a plan with Default by that measure, on fresh samples, after their duel.
 namespace tunable {
 
-// Outside a graph, a run of short products takes as long as the host needs to queue them, however fast the
-// GPU is. This compares a plan with Default by that measure.
-class EagerComparison {
- public:
-  // After the duel. Takes fresh samples, unless the GPU would keep the host waiting with either.
-  EagerComparison(Field& field, Entrant& plan);
+// Whether eager calls would be slower with the plan.
+bool burdens_the_host(Field& field, Entrant& plan);
 
-  bool plan_is_slower() const;
-
-  // Whether the plan gains enough in eager calls, while a graph loses nothing.
-  bool plan_wins() const;
-
-  // For a plan that wins.
-  double default_us() const;
-  double plan_us() const;
-
- private:
-  Field& field_;
-  const Entrant& plan_;
-  std::vector<double> own_, planned_;  // Microseconds a call, in pairs that were taken back to back.
-};
+// Whether they would gain enough while a graph loses nothing. If so, both entrants are left with the times of
+// eager calls.
+bool spares_the_host(Field& field, Entrant& plan);
 
 }  // namespace tunable

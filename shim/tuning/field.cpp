@@ -104,7 +104,7 @@ std::optional<double> Field::sample(Entrant& entrant, int runs) {
     return std::nullopt;
   }
   entrant.candidate.times_us.push_back(*time);
-  entrant.host_us = trials_.latest_host_time();
+  entrant.host_times_us.push_back(trials_.latest_host_time());
   entrant.spent_us += *time * runs;
   return time;
 }

@@ -16,10 +16,10 @@ using Clock = std::chrono::steady_clock;
 // A plan that has been timed.
 struct Entrant {
   Candidate candidate;
-  double time_us = 0;    // The present estimate.
-  double charge_us = 0;  // For the host's time on launches that Default doesn't make.
-  double host_us = 0;    // To queue one run, in its latest sample.
-  double spent_us = 0;   // GPU time of its samples.
+  double time_us = 0;                 // The present estimate.
+  double charge_us = 0;               // For the host's time on launches that Default doesn't make.
+  double spent_us = 0;                // GPU time of its samples.
+  std::vector<double> host_times_us;  // To queue one run, in each sample.
 
   bool is_running() const { return candidate.failure == Candidate::Failure::none; }
   bool divides_k() const { return candidate.plan.algorithm && candidate.plan.algorithm->divides_k(); }

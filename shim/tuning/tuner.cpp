@@ -60,8 +60,7 @@ Plan fallback_for(Field& field, const Entrant& winner, bool replaces_default) {
   const double bar_us = field.own_call().time_us / (1 + field.settings().min_gain);
   Entrant* best = first_verified(field, lean, replaces_default ? 1e300 : bar_us);
   const bool wins =
-      best != nullptr &&
-      (replaces_default || (duel(field, *best) && !EagerComparison(field, *best).plan_is_slower()));
+      best != nullptr && (replaces_default || (duel(field, *best) && !burdens_the_host(field, *best)));
   return wins && best->is_running() ? best->candidate.plan : Plan{};
 }
 
@@ -88,23 +87,17 @@ bool are_queued_alike(const Entrant& x, const Entrant& y) {
 
 // The plan to run in Default's place, if there is one. Leaves the times to record in both entrants.
 Entrant* champion(Field& field, std::vector<Entrant*> entrants, double reserve_us, bool replaces_default) {
-  Entrant& own = field.own_call();
+  const Entrant& own = field.own_call();
   for (;;) {
+    entrants = race(field, entrants, reserve_us);
     // Default's time so far is a rough one, so a plan that only matches it still gets its duel.
-    Entrant* best = first_verified(field, race(field, entrants, reserve_us),
-                                   replaces_default ? 1e300 : 1.05 * own.time_us);
+    Entrant* best = first_verified(field, entrants, replaces_default ? 1e300 : 1.05 * own.time_us);
     if (best == nullptr) return nullptr;
     const bool is_faster = duel(field, *best);
     if (!best->is_running()) return nullptr;
     if (replaces_default) return best;
-
-    const EagerComparison eager(field, *best);
-    if (!best->is_running() || (!is_faster && !eager.plan_wins())) return nullptr;
-    if (!is_faster) {
-      own.time_us = eager.default_us();
-      best->time_us = eager.plan_us();
-    }
-    if (!eager.plan_is_slower()) return best;
+    if (!is_faster) return spares_the_host(field, *best) ? best : nullptr;
+    if (!burdens_the_host(field, *best)) return best->is_running() ? best : nullptr;
     std::erase_if(entrants, [&](const Entrant* other) {
       return !other->is_running() || are_queued_alike(*other, *best);
     });

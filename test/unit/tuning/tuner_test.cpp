@@ -1,5 +1,7 @@
 #include "shim/tuning/tuner.hpp"
 
+#include <random>
+
 #include "shim/model/geometry.hpp"
 #include "shim/tuning/samples.hpp"
 #include "test/catch.hpp"
@@ -34,10 +36,13 @@ class FixedWays final : public Trials {
   std::optional<Needs> inspect(const Plan& plan) override { return Needs{.launches = way_of(plan).launches}; }
   std::optional<double> time(const Plan& plan, int) override {
     latest_ = way_of(plan).times;
-    return latest_.gpu_us;
+    return latest_.gpu_us * (1 + noise * std::uniform_real_distribution(-1.0, 1.0)(random));
   }
   double latest_host_time() const override { return latest_.host_us; }
   std::string fault_of(const Plan&) override { return {}; }
+
+  double noise = 0;  // Of the GPU's times.
+  std::mt19937 random;
 
  private:
   struct Numbered final : Catalog {
@@ -105,6 +110,17 @@ TEST_CASE("The fastest plan that the host can afford wins") {
   CHECK(winner.plan == Plan::of({.id = 4}));
   CHECK(winner.time_ms == Approx(0.0085));
   CHECK(winner.default_ms == Approx(0.010));
+}
+
+TEST_CASE("Noise doesn't make an equal plan win where the host nearly limits eager calls") {
+  int wins = 0;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    FixedWays trials({10, 8.5}, {{{10, 8.5}}}, false);
+    trials.noise = 0.08;
+    trials.random.seed(seed);
+    wins += !tune(trials, Settings{}, {}).winner.plan.is_default();
+  }
+  CHECK(wins <= 3);  // Each of the two sign tests is passed by chance about once in a thousand.
 }
 
 TEST_CASE("A host that a profiler slows down doesn't cost a plan its win") {
