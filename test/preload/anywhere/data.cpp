@@ -138,9 +138,11 @@ TEST_CASE(
 
   host.set("restage", "0");
   host.set("solution_selection_method", "2");  // So that an algorithm wins on any GPU.
+  host.set("shape_budget_ms", "0");
   host.api("tuning_enable 1");
   const std::string problem = "type=fp32 m=61 n=32 k=2048";
   const Product tuned = host.settle(problem);
+  REQUIRE(tuned.reason == "winner");
   REQUIRE(kind_of(tuned.kernel) == "Algorithm");
   check_mistakes(problem, "winner");
 
