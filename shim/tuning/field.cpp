@@ -34,14 +34,13 @@ void Field::time_default() {
   Entrant& own = entrants_.emplace_back();
   own.candidate.needs.launches = splits_of(rival_.algorithm) > 1 ? 2 : 1;
 
-  // The application's first call would load the same kernels, so their loading isn't charged to tuning.
-  const Clock::time_point before = Clock::now();
+  // The application's first call would load the same heuristics and kernels, so that isn't charged to tuning.
   const std::optional<double> first = trials_.time(own.candidate.plan, 1);
-  const Clock::duration first_took = Clock::now() - before;
+  const Clock::duration first_took = Clock::now() - opened_;
   const std::optional<double> second = first ? trials_.time(own.candidate.plan, 1) : std::nullopt;
   if (!second)
     throw TuningAbandoned(Reason::invalid_arguments, "the library refuses the application's own call");
-  const Clock::duration second_took = Clock::now() - before - first_took;
+  const Clock::duration second_took = Clock::now() - opened_ - first_took;
   if (deadline_ && first_took > second_took) *deadline_ += first_took - second_took;
 
   own.time_us = *second;

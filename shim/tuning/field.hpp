@@ -88,6 +88,7 @@ class Field {
   const Settings& settings_;
   const TuningRequest& request_;
   const Rules rules_;
+  const Clock::time_point opened_ = Clock::now();  // Before the library is asked about the rival.
   const Rival rival_;
   std::optional<Clock::time_point> deadline_;
   std::deque<Entrant> entrants_;

@@ -1,6 +1,7 @@
 #include "shim/tuning/tuner.hpp"
 
 #include <random>
+#include <thread>
 
 #include "shim/model/geometry.hpp"
 #include "shim/tuning/samples.hpp"
@@ -29,7 +30,10 @@ class FixedWays final : public Trials {
 
   const Signature& signature() const override { return signature_; }
   const Platform& platform() const override { return platform_; }
-  Rival rival() override { return {.is_classic = is_classic_}; }
+  Rival rival() override {
+    std::this_thread::sleep_for(heuristic_loading);
+    return {.is_classic = is_classic_};
+  }
   std::unique_ptr<Catalog> catalog(const Signature&) override {
     return std::make_unique<Numbered>(static_cast<int>(ways_.size()) - 1);
   }
@@ -43,6 +47,7 @@ class FixedWays final : public Trials {
 
   double noise = 0;  // Of the GPU's times.
   std::mt19937 random;
+  std::chrono::milliseconds heuristic_loading{0};
 
  private:
   struct Numbered final : Catalog {
@@ -126,6 +131,12 @@ TEST_CASE("Noise doesn't make an equal plan win where the host nearly limits eag
 TEST_CASE("A host that a profiler slows down doesn't cost a plan its win") {
   CHECK(!winner_of({50, 100}, {20, 250}, 3).plan.is_default());
   CHECK(winner_of({50, 100}, {50, 80}).plan.is_default());
+}
+
+TEST_CASE("The library's loading of its heuristics doesn't use up a shape's budget") {
+  FixedWays trials({100, 8}, {{{50, 8}}}, true);
+  trials.heuristic_loading = std::chrono::milliseconds(1100);
+  CHECK(!tune(trials, Settings{}, {.budget_ms = 1000}).winner.plan.is_default());
 }
 
 TEST_CASE("A challenger must win nearly every pair, or few pairs by far") {
