@@ -18,7 +18,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tools/bench"))
-import models  # noqa: E402
+import model_workloads  # noqa: E402
 
 TIMING_NOISE = 0.01
 Child = subprocess.Popen[str]
@@ -32,10 +32,10 @@ def serve(task: str) -> None:
     if not sys.stdin.readline():
         return
     if task == "compare":
-        result = models.gpt2_train(argparse.Namespace(rounds=10))
+        result = model_workloads.gpt2_train(argparse.Namespace(rounds=10))
     else:
-        result = {"seconds": models.seconds(models.training_step([]))}
-    print(json.dumps({**result, **models.shim_summary()}), flush=True)
+        result = {"seconds": model_workloads.seconds(model_workloads.training_step([]))}
+    print(json.dumps({**result, **model_workloads.shim_summary()}), flush=True)
 
 
 class Workflow:
