@@ -29,7 +29,7 @@ struct EagerTimes {
 
 // Empty if the GPU would keep the host waiting with either, or if one of them fails to run.
 EagerTimes time_eagerly(Field& field, Entrant& plan, double margin) {
-  Entrant& own = field.own_call();
+  const Entrant& own = field.own_call();
   if (own.host_times_us.empty() || plan.host_times_us.empty()) return {};
   const double own_host_us = median(own.host_times_us), plan_host_us = median(plan.host_times_us);
   const double scale = std::min(1.0, longest_launch_us * own.candidate.needs.launches / own_host_us);
@@ -39,11 +39,6 @@ EagerTimes time_eagerly(Field& field, Entrant& plan, double margin) {
       own_host_us * (margin + (field.rival().is_classic ? classic_dispatch : lt_dispatch));
   const int runs = field.runs_for(own.time_us, batch_us);
   const double pair_us = runs * (own.time_us + own_host_us + plan.time_us + plan_host_us);
-  const auto sample = [&](Entrant& entrant, double added_us, std::vector<double>& times) {
-    const std::optional<double> gpu_us = field.sample(entrant, runs);
-    if (gpu_us) times.push_back(std::max(*gpu_us, scale * (entrant.host_times_us.back() + added_us)));
-    return gpu_us.has_value();
-  };
   EagerTimes times;
   for (int pair = 0; pair < most_pairs; ++pair) {
     if (pair >= fewest_pairs && !field.is_within_limits(plan)) break;
@@ -51,10 +46,10 @@ EagerTimes time_eagerly(Field& field, Entrant& plan, double margin) {
       field.hurry();
       break;
     }
-    const bool own_first = pair % 2 == 0;
-    if (own_first && !sample(own, 0, times.own)) return {};
-    if (!sample(plan, dispatch_us, times.planned)) return {};
-    if (!own_first && !sample(own, 0, times.own)) return {};
+    const std::optional<Field::Pair> on_gpu = field.sample_pair(plan, runs, pair);
+    if (!on_gpu) return {};
+    times.own.push_back(std::max(on_gpu->own_us, scale * own.host_times_us.back()));
+    times.planned.push_back(std::max(on_gpu->plan_us, scale * (plan.host_times_us.back() + dispatch_us)));
   }
   log::write(log::Channel::info, "{:10.2f} us eagerly, against Default's {:.2f}: {}", median(times.planned),
              median(times.own), to_text(plan.candidate.plan));

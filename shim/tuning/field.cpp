@@ -108,6 +108,15 @@ std::optional<double> Field::sample(Entrant& entrant, int runs) {
   return time;
 }
 
+std::optional<Field::Pair> Field::sample_pair(Entrant& plan, int runs, int turn) {
+  std::optional<double> own_us;
+  if (turn % 2 == 0) own_us = sample(own_call(), runs);
+  const std::optional<double> plan_us = sample(plan, runs);
+  if (turn % 2 == 1) own_us = sample(own_call(), runs);
+  if (!own_us || !plan_us) return std::nullopt;
+  return Pair{*own_us, *plan_us};
+}
+
 bool Field::is_within_limits(const Entrant& entrant) const {
   const auto samples = static_cast<std::int64_t>(entrant.candidate.times_us.size());
   return (settings_.max_tuning_samples == 0 || samples < settings_.max_tuning_samples) &&

@@ -52,6 +52,14 @@ class Field {
 
   // Microseconds for one run, from a batch of `runs`.
   std::optional<double> sample(Entrant& entrant, int runs);
+
+  // A sample of Default and one of a plan, back to back. Successive turns alternate their order, since the
+  // clock drifts.
+  struct Pair {
+    double own_us, plan_us;
+  };
+  std::optional<Pair> sample_pair(Entrant& plan, int runs, int turn);
+
   bool is_within_limits(const Entrant& entrant) const;
   void verify(Entrant& entrant);
 

@@ -95,14 +95,11 @@ bool duel(Field& field, Entrant& challenger) {
     if (!field.is_within_limits(challenger) && (is_decided || pair >= fewest_pairs)) break;
     if (pair >= 5 && beats(charged, held, min_gain + 0.25)) break;
 
-    std::optional<double> own, other;
-    if (pair % 2 == 0) own = field.sample(holder, runs);
-    other = field.sample(challenger, runs);
-    if (pair % 2 == 1) own = field.sample(holder, runs);
-    if (!own || !other) return false;
-    held.push_back(*own);
-    challenged.push_back(*other);
-    charged.push_back(*other + challenger.charge_us);
+    const std::optional<Field::Pair> sampled = field.sample_pair(challenger, runs, pair);
+    if (!sampled) return false;
+    held.push_back(sampled->own_us);
+    challenged.push_back(sampled->plan_us);
+    charged.push_back(sampled->plan_us + challenger.charge_us);
   }
   if (held.empty()) return false;
   holder.time_us = median(held);
