@@ -11,8 +11,8 @@ class ClassicCall final : public LiveCall {
   // Calls `real`, the application's entry point, with the arguments that it takes.
   using Invoke = cublasStatus_t (*)(void* real, const ClassicGemm&);
 
-  ClassicCall(const ClassicGemm& gemm, const HandleState& state, void* real, Invoke invoke)
-      : gemm_(gemm), state_(state), real_(real), invoke_(invoke) {}
+  ClassicCall(const ClassicGemm& gemm, const HandleState& state, Gpu* gpu, void* real, Invoke invoke)
+      : LiveCall(gpu), gemm_(gemm), state_(state), real_(real), invoke_(invoke) {}
 
   // Builds the signature. Returns why the call has to be passed through, if it has.
   std::optional<Reason> read(int major, const Settings& settings);

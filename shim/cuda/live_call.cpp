@@ -54,7 +54,7 @@ const LibraryVariables& library_variables() {
     descriptors_ = nullptr;
   }
 
-  gpu_ = Gpu::current();
+  if (gpu_ == nullptr) gpu_ = Gpu::current();
   if (gpu_ == nullptr) return Reason::no_context;
   site = gpu_->id() << 8 | lt_->major;
   return std::nullopt;

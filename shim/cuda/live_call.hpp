@@ -22,7 +22,7 @@ class LiveCall : public Call {
   void end_range() noexcept final;
 
  protected:
-  LiveCall() = default;
+  explicit LiveCall(Gpu* gpu) : gpu_(gpu) {}  // For a door that has asked for the context already.
   LiveCall(cublasLtHandle_t handle, const Arguments& arguments) : arguments_(arguments), handle_(handle) {}
   ~LiveCall() = default;
 

@@ -29,10 +29,10 @@ struct Way {
 };
 
 [[gnu::hot, gnu::noinline]] Steering steer_by_signature(const ClassicGemm& gemm, const HandleState& handle,
-                                                        Way way, int major,
+                                                        Gpu* gpu, Way way, int major,
                                                         std::optional<Fingerprint> fingerprint,
                                                         Dispatcher& dispatcher, const Settings& settings) {
-  ClassicCall call(gemm, handle, way.real, way.invoke);
+  ClassicCall call(gemm, handle, gpu, way.real, way.invoke);
   call.fingerprint = fingerprint;
   return read_and_dispatch(call, major, dispatcher, settings);
 }
@@ -48,12 +48,12 @@ struct Way {
     if (const auto reason = handle.read(*classic, gemm.handle)) [[unlikely]]
       return Steering::passing(*reason);
 
-    const Gpu* gpu = Gpu::current();
+    Gpu* gpu = Gpu::current();
     const auto fingerprint =
         gpu != nullptr ? fingerprint_of(gemm, handle, major, gpu->id(), settings) : std::nullopt;
     if (fingerprint && dispatcher.takes_shortcut(*fingerprint)) [[likely]]
       return Steering{Steering::counted};
-    return steer_by_signature(gemm, handle, way, major, fingerprint, dispatcher, settings);
+    return steer_by_signature(gemm, handle, gpu, way, major, fingerprint, dispatcher, settings);
   });
 }
 
