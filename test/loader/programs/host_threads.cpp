@@ -59,6 +59,12 @@ std::thread start_tuner(std::atomic<bool>& done, std::atomic<bool>& right) {
   return tuner;
 }
 
+std::string stats_on_one_line() {
+  std::string stats = api<const char*>("get_stats");
+  std::erase(stats, '\n');
+  return stats;
+}
+
 void control_call(unsigned choice, int flag) {
   struct Result {
     const char *op, *params, *kernel;
@@ -120,9 +126,7 @@ SCENARIO(fork_with_scratch) {
   say("right", plugin().multiply(small));
   const auto work = [&] {
     const bool right = plugin().multiply(large);
-    std::string stats = api<const char*>("get_stats");
-    std::erase(stats, '\n');
-    say("child_stats", stats);
+    say("child_stats", stats_on_one_line());
     return right;
   };
   say("child", succeeds(start_child(work, exit_without_leak_check)));
@@ -155,9 +159,7 @@ SCENARIO(beside_a_tuner) {
   others += plugin().multiply({});
   say("right", others);
   say("still_tuning", fake::count("loading"));
-  std::string stats = api<const char*>("get_stats");
-  std::erase(stats, '\n');
-  say("stats", stats);
+  say("stats", stats_on_one_line());
   _exit(0);
 }
 
