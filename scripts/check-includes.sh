@@ -8,7 +8,8 @@ layers=(shim/base shim/problem shim/plan shim/options shim/store shim/tuning shi
   shim/kernels shim/device shim/cublas shim/kinds shim/trials shim/calls shim/hooks control
   tools/process tools/formats tools/report tools/tune tools/bench tools/cli test)
 
-grep -rnE '^\s*#\s*include' --include='*.[ch]' --include='*.[ch]pp' --include='*.cu' shim control tools test |
+grep -rnE '^\s*#\s*include' --include='*.[ch]' --include='*.[ch]pp' --include='*.cu' --include='*.cuh' \
+  shim control tools test |
   awk -F : -v names="${layers[*]}" '
     function layer_of(path, i) {
       for (i = 1; i <= count; ++i) if (index(path, layers[i] "/") == 1) return i

@@ -41,7 +41,7 @@ tidy() {
     2> >(grep -vE '^[0-9]+ warnings? generated' >&2)
 }
 
-check_files clang-format '\.(c|h|cpp|hpp|cu)$' clang-format-14 --dry-run --Werror
+check_files clang-format '\.(c|h|cpp|hpp|cu|cuh)$' clang-format-14 --dry-run --Werror
 check_files shellcheck '\.sh$|^\.ci/run$' shellcheck
 check_files ruff '\.py$' build-tools/bin/ruff check --quiet
 check_files 'ruff format' '\.py$' build-tools/bin/ruff format --check --quiet

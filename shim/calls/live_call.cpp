@@ -46,6 +46,7 @@ const LibraryVariables& library_variables() {
     signature.compute = ComputeType::f32;
     descriptors_ = nullptr;
   }
+  signature.emulate = settings.numerics == Numerics::emulate && could_be_emulated(signature);
   // Another SM target can mean another split, and so other bits.
   const std::int64_t cap = signature.bitwise ? 0 : settings.streamk_max_cus;
   if (cap > 0 && (signature.sm_target == 0 || signature.sm_target > cap)) {

@@ -21,6 +21,9 @@ struct Arguments {
   void* workspace = nullptr;
   std::int64_t workspace_bytes = 0;
   CUstream stream = nullptr;
+  // Whether a built-in kernel may overlap the kernel before it. That saves a gap which graphs don't have, so
+  // trials do without, and their winners win in graphs too.
+  bool may_start_early = true;
 };
 
 inline std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }

@@ -5,6 +5,28 @@ namespace {
 
 constexpr std::size_t most_nodes_to_walk = 1 << 14;
 
+struct CapturedNode {
+  std::uint64_t capture = 0;
+  CUgraphNode node = nullptr;
+
+  bool operator==(const CapturedNode&) const = default;
+};
+
+thread_local constinit CapturedNode latest_early_launch;
+
+// Nothing if the stream isn't being captured. The node is null unless the next one will depend on exactly
+// one.
+std::optional<CapturedNode> only_last_node(const Driver& driver, CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  cuuint64_t id = 0;
+  const CUgraphNode* nodes = nullptr;
+  std::size_t count = 0;
+  if (driver.cuStreamGetCaptureInfo(stream, &status, &id, nullptr, &nodes, &count) != CUDA_SUCCESS)
+    return CapturedNode{};
+  if (status == CU_STREAM_CAPTURE_STATUS_NONE) return std::nullopt;
+  return CapturedNode{id, count == 1 ? *nodes : nullptr};
+}
+
 }  // namespace
 
 std::optional<Capture> capture_of(const Driver& driver, CUstream stream) {
@@ -26,6 +48,18 @@ std::optional<std::vector<CUgraphNode>> last_nodes(const Driver& driver, CUstrea
     return std::nullopt;
   }
   return std::vector<CUgraphNode>(nodes, nodes + count);
+}
+
+EarlyStart::EarlyStart(const Driver& driver, CUstream stream, bool is_allowed)
+    : driver_(driver), stream_(stream) {
+  if (!is_allowed) return;
+  const std::optional<CapturedNode> before = only_last_node(driver, stream);
+  is_captured_ = before.has_value();
+  pays_ = !before || (before->node != nullptr && *before == latest_early_launch);
+}
+
+EarlyStart::~EarlyStart() {
+  if (is_captured_) latest_early_launch = only_last_node(driver_, stream_).value_or(CapturedNode{});
 }
 
 Predecessors::Predecessors(const Driver& driver, CUstream stream) : driver_(driver) {

@@ -37,6 +37,7 @@ Gpu::Gpu(const Driver& driver, CUcontext context, std::uint64_t id, CUdevice ord
       context_(context),
       id_(id),
       l2_bytes_(attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
+      most_shared_bytes_(attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
       scratch_(driver, ordinal) {
   char name[256] = {};
   driver.check(driver.cuDeviceGetName(name, sizeof name - 1, ordinal), "asking for the GPU's name");
@@ -90,7 +91,7 @@ Kernel Gpu::kernel(const Image& image, const char* name, const KernelShape& shap
     }
     module = added;
   }
-  return {driver_, module->loaded, name, shape};
+  return {driver_, module->loaded, name, shape, most_shared_bytes_};
 }
 
 CUstream Gpu::trial_stream() {

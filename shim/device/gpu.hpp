@@ -74,6 +74,7 @@ class Gpu {
   const std::uint64_t id_;
   Device device_;
   std::int64_t l2_bytes_;
+  int most_shared_bytes_;
   Scratch scratch_;
   IdleProbe idle_probe_{driver_, context_};
   std::atomic<const Module*> modules_{nullptr};

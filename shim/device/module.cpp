@@ -5,7 +5,6 @@
 namespace tunable {
 namespace {
 
-constexpr unsigned shared_bytes_without_asking = 48 << 10;
 constexpr CUresult lasting_refusals[] = {CUDA_ERROR_NO_BINARY_FOR_GPU,
                                          CUDA_ERROR_INVALID_IMAGE,
                                          CUDA_ERROR_INVALID_PTX,
@@ -27,44 +26,42 @@ CUmodule load_image(const Driver& driver, const Image& image) {
   return module;
 }
 
-Kernel::Kernel(const Driver& driver, CUmodule module, const char* name, const KernelShape& shape)
+Kernel::Kernel(const Driver& driver, CUmodule module, const char* name, const KernelShape& shape,
+               int most_shared_bytes)
     : driver_(driver), shape_(shape) {
   driver.check(driver.cuModuleGetFunction(&function_, module, name), "loading the shim's kernels");
-  if (shape.shared_bytes <= shared_bytes_without_asking) return;
-  // Other users of the function may have asked for more.
-  int allowed = 0;
-  constexpr CUfunction_attribute limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-  driver.check(driver.cuFuncGetAttribute(&allowed, limit, function_), "asking about a kernel");
-  driver.check(
-      driver.cuFuncSetAttribute(function_, limit, std::max(allowed, static_cast<int>(shape.shared_bytes))),
-      "giving a kernel its shared memory");
+  if (shape.shared_bytes == 0) return;
+  // The limit is the function's, which other plans and threads use too, so all of them set the same.
+  int fixed = 0;
+  driver.check(driver.cuFuncGetAttribute(&fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
+               "asking about a kernel");
+  driver.check(driver.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                         most_shared_bytes - fixed),
+               "giving a kernel its shared memory");
 }
 
-CUresult Kernel::launch(const void* arguments, unsigned blocks, CUstream stream) const {
+CUresult Kernel::launch(const void* arguments, unsigned blocks, CUstream stream, bool starts_early) const {
   void* parameters[] = {const_cast<void*>(arguments)};
-  CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
-  cluster.value.clusterDim = {shape_.cluster, 1, 1};
-  const CUlaunchConfig config{blocks,
-                              1,
-                              1,
-                              shape_.threads,
-                              1,
-                              1,
-                              shape_.shared_bytes,
-                              stream,
-                              &cluster,
-                              shape_.cluster > 1 ? 1U : 0U};
+  std::array<CUlaunchAttribute, 2> attributes{};
+  CUlaunchConfig config{blocks, 1, 1, shape_.threads, 1, 1, shape_.shared_bytes, stream, attributes.data(),
+                        0};
+  const auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue& {
+    attributes[config.numAttrs].id = id;
+    return attributes[config.numAttrs++].value;
+  };
+  if (shape_.cluster > 1) add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {shape_.cluster, 1, 1};
+  if (starts_early)
+    add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION).programmaticStreamSerializationAllowed = 1;
   return driver_.cuLaunchKernelEx(&config, function_, parameters, nullptr);
 }
 
-CUresult make_tensor_map(const Driver& driver, const TiledTensor& tensor, CUtensorMap& map) {
-  const cuuint64_t sizes[] = {tensor.width, tensor.lines, tensor.batches},
-                   strides[] = {tensor.pitch, tensor.stride};
-  const cuuint32_t box[] = {tensor.box_width, tensor.box_lines, 1}, steps[] = {1, 1, 1};
-  return driver.cuTensorMapEncodeTiled(&map, tensor.type, std::size(sizes),
-                                       reinterpret_cast<void*>(tensor.address), sizes, strides, box, steps,
-                                       CU_TENSOR_MAP_INTERLEAVE_NONE, tensor.swizzle,
-                                       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+CUresult make_tensor_map(const Driver& driver, const TiledTensor& tensor, std::uint64_t address,
+                         CUtensorMap& map) {
+  constexpr cuuint32_t every_element[] = {1, 1, 1, 1};
+  return driver.cuTensorMapEncodeTiled(
+      &map, tensor.type, tensor.sizes.size(), reinterpret_cast<void*>(address), tensor.sizes.data(),
+      tensor.steps.data(), tensor.box.data(), every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, tensor.swizzle,
+      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
 }  // namespace tunable

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "shim/device/driver.hpp"
@@ -26,11 +27,15 @@ struct KernelShape {
 // A loaded kernel. It takes one struct of arguments, which may hold tensor maps.
 class Kernel {
  public:
-  // Throws CudaError.
-  Kernel(const Driver& driver, CUmodule module, const char* name, const KernelShape& shape);
+  // `most_shared_bytes` is the GPU's limit for a block. Throws CudaError.
+  Kernel(const Driver& driver, CUmodule module, const char* name, const KernelShape& shape,
+         int most_shared_bytes);
 
-  // `blocks` is a multiple of the cluster's.
-  CUresult launch(const void* arguments, unsigned blocks, CUstream stream) const;
+  // `blocks` is a multiple of the cluster's. A kernel that `starts_early` waits for the one before by
+  // itself.
+  CUresult launch(const void* arguments, unsigned blocks, CUstream stream, bool starts_early = false) const;
+
+  const Driver& driver() const { return driver_; }
 
  private:
   const Driver& driver_;
@@ -38,17 +43,17 @@ class Kernel {
   KernelShape shape_;
 };
 
-// Batches of lines in device memory, and the box of them that a kernel fetches at a time.
+// Four dimensions in device memory, and the box of them that a kernel fetches at a time.
 struct TiledTensor {
-  std::uint64_t address;
   CUtensorMapDataType type;
-  std::uint64_t width, lines, batches;  // In elements.
-  std::uint64_t pitch, stride;          // In bytes.
-  std::uint32_t box_width, box_lines;
+  std::array<cuuint64_t, 4> sizes;  // In elements.
+  std::array<cuuint64_t, 3> steps;  // In bytes, of all but the first.
+  std::array<cuuint32_t, 4> box;
   CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_NONE;
 };
 
 // Works on the host alone, so it is safe in a capture. What lies outside the tensor reads as zeros.
-CUresult make_tensor_map(const Driver& driver, const TiledTensor& tensor, CUtensorMap& map);
+CUresult make_tensor_map(const Driver& driver, const TiledTensor& tensor, std::uint64_t address,
+                         CUtensorMap& map);
 
 }  // namespace tunable

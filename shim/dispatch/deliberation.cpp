@@ -87,10 +87,9 @@ void Deliberation::look_up() {
 
 void Deliberation::look_up(const Signature& signature) {
   Archive::Found found = archive_.find(settings_, entry_.device, signature);
-  if (signature.b_is_a) {
-    // What is known for any two matrices holds for one.
-    Signature general = signature;
-    general.b_is_a = false;
+  // What is known for any two matrices holds for one, and what is known without emulation holds with it.
+  for (Signature general = signature; general.b_is_a || general.emulate;) {
+    (general.b_is_a ? general.b_is_a : general.emulate) = false;
     const Archive::Found more = archive_.find(settings_, entry_.device, general);
     if (!found.pinned) found.pinned = more.pinned;
     found.winners.insert(found.winners.end(), more.winners.begin(), more.winners.end());

@@ -1,16 +1,17 @@
-# Script mode: compiles SOURCE with NVCC into OUTPUT.fatbin and OUTPUT.ptx. ONLY names its one architecture, if any.
+# Script mode: compiles SOURCE with NVCC into OUTPUT.fatbin and OUTPUT.ptx. ONLY names its one architecture, if any;
+# otherwise OLDEST is the lowest capability that it runs on.
 function(nvcc)
   execute_process(COMMAND ${NVCC} ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 set(from_source -std=c++20 -I${ROOT} ${SOURCE} -MD -MF ${OUTPUT}.d -MT ${OUTPUT}.fatbin)
 
 if(ONLY)
-  nvcc(${from_source} -fatbin -gencode=arch=compute_${ONLY},code=sm_${ONLY} -o ${OUTPUT}.fatbin)
+  nvcc(${from_source} -fatbin -Xfatbin=-compress-all -gencode=arch=compute_${ONLY},code=sm_${ONLY} -o ${OUTPUT}.fatbin)
   file(WRITE ${OUTPUT}.ptx "")
   return()
 endif()
 
-nvcc(${from_source} -arch=compute_75 -ptx -o ${OUTPUT}.ptx)
+nvcc(${from_source} -arch=compute_${OLDEST} -ptx -o ${OUTPUT}.ptx)
 # A driver refuses PTX that names a later version than its own. The kernels use nothing that CUDA 12.0
 # lacks, which assembling them under that version's number proves.
 file(READ ${OUTPUT}.ptx text)
@@ -22,5 +23,5 @@ file(WRITE ${OUTPUT}.ptx "${text}")
 execute_process(COMMAND ${NVCC} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "sm_[0-9]+" codes "${known}")
 list(FILTER codes INCLUDE REGEX "^sm_(80|90|100|120)$")
-list(TRANSFORM codes PREPEND -gencode=arch=compute_75,code=)
-nvcc(-fatbin ${codes} ${OUTPUT}.ptx -o ${OUTPUT}.fatbin)
+list(TRANSFORM codes PREPEND -gencode=arch=compute_${OLDEST},code=)
+nvcc(-fatbin -Xfatbin=-compress-all ${codes} ${OUTPUT}.ptx -o ${OUTPUT}.fatbin)

@@ -68,11 +68,14 @@ TUNABLE_ANYWHERE Chunk shifted(const Chunk& low, const Chunk& high, std::uint32_
 }
 
 // For the first and last thread of a region, whose aligned loads could leave the caller's allocation.
-TUNABLE_ANYWHERE void copy_slowly(std::uint64_t from, std::uint64_t to, std::int32_t at, std::int32_t width,
-                                  std::int32_t padded_width) {
-  for (std::int32_t byte = at < 0 ? 0 : at; byte < at + 16 && byte < padded_width; byte += 2) {
-    write<std::uint16_t>(to + byte, byte < width ? read<std::uint16_t>(from + byte) : 0);
+TUNABLE_ANYWHERE Chunk read_slowly(std::uint64_t line, std::int32_t at, std::int32_t width) {
+  Chunk chunk{};
+  for (int i = 0; i < 8; ++i) {
+    const std::int32_t byte = at + 2 * i;
+    const std::uint32_t half = byte >= 0 && byte < width ? read<std::uint16_t>(line + byte) : 0;
+    chunk.word[i / 2] |= half << i % 2 * 16;
   }
+  return chunk;
 }
 
 // Writes the part of `chunk`, `at` bytes into a line, that lies inside the line.
@@ -111,28 +114,27 @@ TUNABLE_ANYWHERE void copy_block(const Copy& copy, Thread thread) {
   const auto step = static_cast<std::int32_t>(region.per_line.divisor * 16);
   const auto first = static_cast<std::int32_t>((item - any_line * region.per_line.divisor) * 16) -
                      static_cast<std::int32_t>(to & (region.grain - 1));
-  const auto shift = static_cast<std::int32_t>((from - to) & 15);
+  auto shift = static_cast<std::int32_t>((from - to) & 15);
 
+  bool is_at_an_end = false;
   if (width > 0 && (from < region.from + 16 || from + width + 16 > region.from_end)) {
-    bool at_an_end = false;
     for (int i = 0; i < Copy::chunks_per_thread; ++i) {
       const std::int32_t at = first + i * step - shift;
-      at_an_end = at_an_end || (at < 0 && at > -32) || (at + 32 > width && at < width);
-    }
-    if (at_an_end) {
-      for (int i = 0; i < Copy::chunks_per_thread; ++i) {
-        copy_slowly(from, to, first + i * step, width, region.padded_width);
-      }
-      return;
+      is_at_an_end = is_at_an_end || (at < 0 && at > -32) || (at + 32 > width && at < width);
     }
   }
 
   Chunk low[Copy::chunks_per_thread] = {};
   Chunk high[Copy::chunks_per_thread] = {};
-  for (int i = 0; i < Copy::chunks_per_thread; ++i) {
-    const std::int32_t at = first + i * step - shift;
-    if (width > 0 && at > -16 && at < width) low[i] = read<Chunk>(from + at);
-    if (width > 0 && shift != 0 && at > -32 && at + 16 < width) high[i] = read<Chunk>(from + at + 16);
+  if (is_at_an_end) {
+    for (int i = 0; i < Copy::chunks_per_thread; ++i) low[i] = read_slowly(from, first + i * step, width);
+    shift = 0;
+  } else {
+    for (int i = 0; i < Copy::chunks_per_thread; ++i) {
+      const std::int32_t at = first + i * step - shift;
+      if (width > 0 && at > -16 && at < width) low[i] = read<Chunk>(from + at);
+      if (width > 0 && shift != 0 && at > -32 && at + 16 < width) high[i] = read<Chunk>(from + at + 16);
+    }
   }
   for (int i = 0; i < Copy::chunks_per_thread; ++i) {
     const std::int32_t at = first + i * step;

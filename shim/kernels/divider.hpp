@@ -17,6 +17,12 @@ struct Divider {
   TUNABLE_ANYWHERE std::uint32_t quotient(std::uint32_t value) const {
     return (static_cast<std::uint32_t>(std::uint64_t{value} * multiplier >> 32) + value) >> shift;
   }
+  // Returns the remainder, and leaves the quotient in `value`.
+  TUNABLE_ANYWHERE std::uint32_t take_from(std::uint32_t& value) const {
+    const std::uint32_t whole = value;
+    value = quotient(whole);
+    return whole - value * divisor;
+  }
 };
 
 }  // namespace tunable::kernels

@@ -72,6 +72,8 @@ struct Pattern {
     small_integers,  // -2 to 2.
     factor,          // One side of an exact probe.
     graded,          // Random, times a power of two for each v, and with its imaginary part scaled down.
+    normal,          // Random, close to the standard normal distribution.
+    wide,            // Random, each over 25 binary orders.
     mirrored,        // Random over many binary orders, and the same at v and `mirror - v`.
     mirrored_negated,
   };
@@ -113,6 +115,16 @@ struct Pattern {
         const std::int64_t power = orders * (static_cast<std::int64_t>(scramble(0, v, 0) % 9) - 4) / 4;
         const auto size = same_bits<double>((1023 + power) << 52);
         return {fraction(bits) * size, fraction(bits << 32) * size * imaginary_share};
+      }
+      case Kind::normal: {
+        const auto sum_of_three = [](std::uint64_t x) {
+          return fraction(x) + fraction(x << 21) + fraction(x << 42);
+        };
+        return {sum_of_three(bits), sum_of_three(scramble(bits, 0, 0))};
+      }
+      case Kind::wide: {
+        const auto size = same_bits<double>((1023 - 12 + scramble(bits, 0, 0) % 25) << 52);
+        return {fraction(bits) * size, fraction(bits << 32) * size};
       }
       case Kind::positive:
         return {1 + fraction(bits) / 2};

@@ -20,6 +20,18 @@ TUNABLE_ANYWHERE void run([[maybe_unused]] const Delay& delay, [[maybe_unused]] 
 #endif
 }
 
+// A small elementwise kernel, such as a model runs between two products.
+struct Spacer {
+  static constexpr unsigned blocks = 8, bytes = blocks * block_size * sizeof(std::uint64_t);
+
+  std::uint64_t address;
+};
+
+TUNABLE_ANYWHERE void run(const Spacer& spacer, Thread thread) {
+  const std::uint64_t own = spacer.address + thread.index() * sizeof(std::uint64_t);
+  write(own, ~read<std::uint64_t>(own));
+}
+
 // ROW(name, Arguments): the kernels that only trials use.
 #define TUNABLE_PROBE_KERNELS(ROW) \
   ROW(fill, Fill)                  \
@@ -27,8 +39,10 @@ TUNABLE_ANYWHERE void run([[maybe_unused]] const Delay& delay, [[maybe_unused]] 
   ROW(check, Check)                \
   ROW(reference, Reference)        \
   ROW(accuracy, Accuracy)          \
+  ROW(errors, Errors)              \
   ROW(compare, Compare)            \
   ROW(scan, Scan)                  \
-  ROW(delay, Delay)
+  ROW(delay, Delay)                \
+  ROW(spacer, Spacer)
 
 }  // namespace tunable::kernels

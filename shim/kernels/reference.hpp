@@ -52,6 +52,17 @@ struct Reference {
     if (sample < 4) return d.element((sample & 1) * (d.width - 1) + (sample >> 1) * (count - d.width));
     return d.element(static_cast<std::int64_t>(scramble(7, sample, 0) >> 1) % count);
   }
+
+  // Once the pieces have been summed.
+  TUNABLE_ANYWHERE PreciseNumber total(std::int64_t sample) const {
+    PreciseNumber sum;
+    for (std::int64_t piece = 0; piece < pieces; ++piece) {
+      const auto part = read<PreciseNumber>(sums + (sample * pieces + piece) * sizeof sum);
+      sum.real.add(part.real);
+      sum.imaginary.add(part.imaginary);
+    }
+    return sum;
+  }
 };
 
 TUNABLE_ANYWHERE void run(const Reference& it, Thread thread) {
@@ -92,16 +103,35 @@ struct Accuracy {
 TUNABLE_ANYWHERE void run(const Accuracy& accuracy, Thread thread) {
   const Reference& it = accuracy.reference;
   for (std::int64_t sample = thread.index(); sample < it.samples; sample += thread.count()) {
-    PreciseNumber sum;
-    for (std::int64_t piece = 0; piece < it.pieces; ++piece) {
-      const auto part = read<PreciseNumber>(it.sums + (sample * it.pieces + piece) * sizeof sum);
-      sum.real.add(part.real);
-      sum.imaginary.add(part.imaginary);
-    }
+    const PreciseNumber sum = it.total(sample);
     const std::int64_t offset = it.sampled(sample).offset;
     const Number found = load(it.d.address + offset, it.d.type);
     if (!accuracy.accepts(found.real, sum.real) || !accuracy.accepts(found.imaginary, sum.imaginary))
       write(accuracy.finding, offset + 1);
+  }
+}
+
+// Measures the sampled elements of D, and those of another result with the same layout.
+struct Errors {
+  struct Squares {
+    double of_d, of_other, of_result;  // The two errors, and the right result.
+  };
+
+  Reference reference;
+  std::uint64_t other, squares;  // Squares [sample]
+  Check::Activation activation;
+};
+
+TUNABLE_ANYWHERE void run(const Errors& errors, Thread thread) {
+  const Reference& it = errors.reference;
+  for (std::int64_t sample = thread.index(); sample < it.samples; sample += thread.count()) {
+    const PreciseNumber sum = it.total(sample);
+    const Number right{activated(errors.activation, sum.real.high), sum.imaginary.high};
+    const auto square = [](Number x) { return x.real * x.real + x.imaginary * x.imaginary; };
+    const std::int64_t offset = it.sampled(sample).offset;
+    write(errors.squares + sample * sizeof(Errors::Squares),
+          Errors::Squares{square(load(it.d.address + offset, it.d.type) - right),
+                          square(load(errors.other + offset, it.d.type) - right), square(right)});
   }
 }
 

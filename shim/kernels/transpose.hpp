@@ -18,7 +18,8 @@ struct Transposition {
   std::int64_t from_pitch, from_stride, to_pitch, to_stride;  // Bytes.
   std::int64_t width, lines, batches;                         // Of the source, in elements.
   std::int32_t element_bytes;
-  bool is_mirror;  // Moves only the elements with i > j, so the source may be the target.
+  bool is_mirror;   // Moves only the elements with i > j, so the source may be the target.
+  bool conjugates;  // Only if it `is_narrow`.
 
   // Set by `arrange`.
   std::uint32_t blocks;
@@ -29,14 +30,19 @@ struct Transposition {
   std::int64_t blocks_for(std::int64_t size) const {
     return (size - 1) / (side() * squares_across_block) + 1;
   }
+  // Then squares would leave most threads idle, so a thread moves one line.
+  TUNABLE_ANYWHERE bool is_narrow() const {
+    return width <= 32 && !is_mirror && lines * batches <= (1 << 30);
+  }
   bool fits_the_kernel() const { return blocks_for(width) <= (1 << 30) / blocks_for(lines) / batches; }
 
   void arrange() {
     const std::uint64_t bits = from | to | from_pitch | from_stride | to_pitch | to_stride | 8;
     grain = static_cast<std::int32_t>(bits & -bits);
     per_line = Divider::by(blocks_for(width));
-    per_batch = Divider::by(blocks_for(lines));
-    blocks = per_line.divisor * per_batch.divisor * batches;
+    per_batch = Divider::by(is_narrow() ? lines : blocks_for(lines));
+    blocks =
+        is_narrow() ? (lines * batches - 1) / block_size + 1 : per_line.divisor * per_batch.divisor * batches;
   }
 };
 
@@ -92,9 +98,48 @@ TUNABLE_ANYWHERE void transpose_square(const Transposition& it, Thread thread) {
   }
 }
 
+// `Parts` pieces make an element. Eight elements are read before any is written.
+template <typename Piece, int Parts>
+TUNABLE_ANYWHERE void spread_line(const Transposition& it, std::uint64_t from, std::uint64_t to) {
+  constexpr int at_a_time = 8;
+  const Piece sign = it.conjugates ? Piece{1} << (8 * sizeof(Piece) - 1) : 0;
+  for (int left = static_cast<int>(it.width); left > 0;
+       left -= at_a_time, from += sizeof(Piece[at_a_time][Parts])) {
+    Piece pieces[at_a_time * Parts] = {};
+    for (int i = 0; i < at_a_time * Parts; ++i) {
+      if (i / Parts < left) pieces[i] = read<Piece>(from + i * sizeof(Piece));
+    }
+    for (int i = 0; i < at_a_time; ++i, to += it.to_pitch) {
+      for (int part = 0; part < Parts && i < left; ++part)
+        write<Piece>(to + part * sizeof(Piece), pieces[i * Parts + part] ^ (part == 1 ? sign : 0));
+    }
+  }
+}
+
+TUNABLE_ANYWHERE void transpose_line(const Transposition& it, Thread thread) {
+  auto batch = static_cast<std::uint32_t>(thread.index());
+  const std::int64_t line = it.per_batch.take_from(batch);
+  if (batch >= it.batches) return;
+  const std::uint64_t from = it.from + batch * it.from_stride + line * it.from_pitch;
+  const std::uint64_t to = it.to + batch * it.to_stride + line * it.element_bytes;
+  if (it.element_bytes == 16) return spread_line<std::uint64_t, 2>(it, from, to);
+  if (it.element_bytes == 8 && (it.conjugates || it.grain < 8))
+    return spread_line<std::uint32_t, 2>(it, from, to);
+  if (it.element_bytes == 8) return spread_line<std::uint64_t, 1>(it, from, to);
+  if (it.element_bytes == 4) return spread_line<std::uint32_t, 1>(it, from, to);
+  if (it.element_bytes == 2) return spread_line<std::uint16_t, 1>(it, from, to);
+  spread_line<std::uint8_t, 1>(it, from, to);
+}
+
 // Under an SM count target the grid has fewer blocks than the copy.
 TUNABLE_ANYWHERE void run(const Transposition& it, Thread thread) {
-  for (; thread.block < it.blocks; thread.block += thread.blocks) transpose_square(it, thread);
+  for (; thread.block < it.blocks; thread.block += thread.blocks) {
+    if (it.is_narrow()) {
+      transpose_line(it, thread);
+    } else {
+      transpose_square(it, thread);
+    }
+  }
 }
 
 }  // namespace tunable::kernels

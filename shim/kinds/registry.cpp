@@ -17,7 +17,13 @@ namespace tunable {
   ROW(direct)              \
   ROW(split)               \
   ROW(transposed)          \
-  ROW(symmetric)
+  ROW(symmetric)           \
+  ROW(buffered)            \
+  ROW(skinny)              \
+  ROW(streamed)            \
+  ROW(wide)                \
+  ROW(copied)              \
+  ROW(emulated)
 
 #define ROW(folder) const Kind& folder##_plans();
 TUNABLE_KINDS(ROW)

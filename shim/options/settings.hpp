@@ -11,7 +11,7 @@
 
 namespace tunable {
 
-enum class Numerics : std::uint8_t { same, bitwise };
+enum class Numerics : std::uint8_t { same, bitwise, emulate };
 enum class RequireTuned : std::uint8_t { no, warn, fail };
 
 // The value of every option at one moment. The option table gives each its name and its description.

@@ -45,6 +45,8 @@ class Kind {
     Method method;
     std::span<const Parameter> parameters;
     bool takes_pointer_arrays = false;
+    bool feeds_built_in_kernels = false;  // A composite kind that is of no use to the library's.
+    bool emulates = false;                // Its arithmetic is for signatures that allow that.
   };
 
   constexpr explicit Kind(const Traits& own) : traits(own) {}

@@ -30,6 +30,7 @@ double tflops_for(const Signature& signature, const Peaks& peaks) {
   const DataType type = signature.a.type;
   if (bytes_of(type) == 1) return 2 * peaks.half;
   if (type == DataType::f64 || type == DataType::c64) return peaks.twice;
+  if (signature.emulate) return std::max(peaks.single, peaks.half / 6);  // Six products of pieces.
   if (signature.compute == ComputeType::tf32) return peaks.half / 2;
   const bool is_single =
       bytes_of(type) > 2 && info(signature.compute).input_digits == info(DataType::f32).digits;

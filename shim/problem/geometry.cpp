@@ -218,6 +218,11 @@ bool could_be_symmetric(const Signature& signature) {
          !signature.bitwise && is_strided_gemm(signature);
 }
 
+bool could_be_emulated(const Signature& signature) {
+  return (signature.a.type == DataType::f32 || signature.a.type == DataType::c32) &&
+         signature.compute == ComputeType::f32 && !signature.bitwise && is_strided_gemm(signature);
+}
+
 std::string_view defect_of(const Signature& signature) {
   if (!within(signature.m, 1) || !within(signature.n, 1) || !within(signature.k, 1) || signature.batch < 1 ||
       signature.batch > INT32_MAX) {

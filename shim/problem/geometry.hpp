@@ -62,6 +62,9 @@ bool has_classic_layout(const Signature& signature);
 // Whether D is symmetric if B is A, and large enough for that to matter.
 bool could_be_symmetric(const Signature& signature);
 
+// Whether NUMERICS=emulate makes a difference: the product is in plain fp32 or complex64, and not pedantic.
+bool could_be_emulated(const Signature& signature);
+
 // Why the shim can't work with this signature; empty if it can. Once it has passed, no size,
 // span or offset derived from the signature overflows 64 bits.
 std::string_view defect_of(const Signature& signature);

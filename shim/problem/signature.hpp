@@ -142,8 +142,10 @@ struct Signature {
   // Each operand is an array of pointers on the device. The strides and alignments are then those of the
   // trials' stand-ins: a plan may count on no more than an element's alignment.
   bool pointer_array = false;
-  bool gemv = false;    // The call is a GEMV, so n is 1 and Default is another kernel than a GEMM's.
-  bool b_is_a = false;  // They are one matrix, and `could_be_symmetric` holds.
+  bool gemv = false;     // The call is a GEMV, so n is 1 and Default is another kernel than a GEMM's.
+  bool b_is_a = false;   // They are one matrix, and `could_be_symmetric` holds.
+  bool emulate = false;  // NUMERICS is `emulate`, and `could_be_emulated` holds.
+  std::array<std::uint8_t, 7> padding{};
 
   bool operator==(const Signature& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };

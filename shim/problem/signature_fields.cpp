@@ -72,6 +72,7 @@ constexpr SignatureField fields[] = {
     FIELD("own_workspace", own.workspace), FIELD("own_id", own.id), FIELD("own_splitk", own.splitk),
     FIELD("own_reduction", own.reduction),
     FIELD("pointer_array", pointer_array, flags), FIELD("gemv", gemv, flags), FIELD("b_is_a", b_is_a, flags),
+    FIELD("emulate", emulate, flags),
 };
 #undef SCALE
 #undef POINTER

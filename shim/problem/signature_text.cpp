@@ -167,6 +167,7 @@ void canonicalize(Signature& signature) {
   }
   if (signature.pointer_array) lay_out_stand_ins(signature);
   signature.b_is_a = signature.b_is_a && could_be_symmetric(signature);
+  signature.emulate = signature.emulate && could_be_emulated(signature);
 }
 
 }  // namespace tunable

@@ -58,7 +58,7 @@ std::string header_text(const Platform& platform) {
 std::string kinds_line() { return format("Validator,{},{}\n", format_key, format_with_kinds); }
 
 bool needs_kinds_line(const Winner& winner) {
-  if (!is_strided_gemm(winner.signature) || winner.signature.b_is_a) return true;
+  if (!is_strided_gemm(winner.signature) || winner.signature.b_is_a || winner.signature.emulate) return true;
   for (const Plan* plan : {&winner.plan, &winner.fallback}) {
     for (; plan != nullptr; plan = plan->inner.get()) {
       if (plan->kind().traits.revision > 0 || (plan->inner && !plan->inner->keeps_the_call())) return true;

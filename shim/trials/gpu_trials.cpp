@@ -1,13 +1,12 @@
 #include "shim/trials/gpu_trials.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <map>
 #include <utility>
 
 #include "shim/cublas/lt_catalog.hpp"
 #include "shim/kinds/executable.hpp"
-#include "shim/trials/probe_launch.hpp"
+#include "shim/trials/batch_timer.hpp"
 #include "shim/trials/verifier.hpp"
 
 namespace tunable {
@@ -15,7 +14,6 @@ namespace {
 
 // Kernels that the search loads stay in device memory.
 constexpr std::int64_t room_for_kernels = 32 * mib;
-constexpr double longest_delay_us = 5000;
 
 // The tuner knows nothing of CUDA's errors.
 template <typename Work>
@@ -45,8 +43,7 @@ class GpuTrials final : public PlanChecks {
         stream_(setup.gpu.trial_stream()),
         default_call_(setup.lt, setup.classic, default_handle(), setup.signature, setup.style),
         operands_(setup.gpu, stream_, setup.signature, copies_),
-        start_(driver_),
-        end_(driver_) {}
+        timer_(setup.gpu, stream_) {}
 
   const Signature& signature() const override { return setup_.signature; }
   const Platform& platform() const override { return platform_; }
@@ -88,7 +85,7 @@ class GpuTrials final : public PlanChecks {
     return abandoning_on_error([&] { return time_batch(plan, runs); });
   }
 
-  double latest_host_time() const override { return host_us_; }
+  double latest_host_time() const override { return timer_.latest_host_us(); }
 
   std::string fault_of(const Plan& plan) override {
     return abandoning_on_error([&]() -> std::string {
@@ -181,44 +178,18 @@ class GpuTrials final : public PlanChecks {
       return (ready != nullptr ? ready->run(setup_.handle, arguments, nullptr).status
                                : default_call_.run(arguments)) == 0;
     };
-    return {run, memory_->address(), bytes};
+    return {run, memory_->address(), bytes, plan.innermost().kind().traits.emulates};
   }
 
   std::optional<double> time_batch(const Plan& plan, int runs) {
     if (!plan.is_default() && !inspect(plan)) return std::nullopt;
     if (std::exchange(holds_probes_, false)) operands_.randomize(2);
     const PlanUnderTest timed = subject(plan);
-    const int launches = runs * (plan.is_default() ? 2 : executable(plan)->needs().launches);
-
-    for (int attempt = 0;; ++attempt) {
-      // The batch queues up behind a delay, so that the gaps between its launches are the GPU's and not the
-      // host's.
-      const double delay_us = std::min(20 + launches * launch_us_ * (1 << attempt), longest_delay_us);
-      driver_.check(
-          launch_probe(setup_.gpu, kernels::Delay{static_cast<std::int64_t>(1000 * delay_us)}, 1, stream_),
-          "launching the delay");
-      driver_.check(driver_.cuEventRecord(start_.get(), stream_), "recording an event");
-      const auto began = std::chrono::steady_clock::now();
-      bool ran = true;
-      for (int run = 0; run < runs && ran; ++run)
-        ran = timed.run(operands_.arguments(turn_++ % operands_.copies()));
-      const std::chrono::duration<double, std::micro> queueing = std::chrono::steady_clock::now() - began;
-      const bool was_late = driver_.cuEventQuery(start_.get()) == CUDA_SUCCESS;
-      driver_.check(driver_.cuEventRecord(end_.get(), stream_), "recording an event");
-      driver_.check(driver_.cuStreamSynchronize(stream_), "running a trial");
-      if (!ran) return std::nullopt;
-      host_us_ = queueing.count() / runs;
-
-      float milliseconds = 0;
-      driver_.check(driver_.cuEventElapsedTime(&milliseconds, start_.get(), end_.get()), "reading a time");
-      const double batch_us = 1000.0 * milliseconds;
-      const bool waited_for_host = was_late && queueing.count() > delay_us + 0.7 * batch_us;
-      if (runs == 1 || !waited_for_host || attempt == 2 || delay_us == longest_delay_us ||
-          queueing.count() > 4 * delay_us + longest_delay_us) {
-        return std::max(batch_us, 0.001) / runs;
-      }
-      launch_us_ = std::min(launch_us_ * 1.1, 30.0);
-    }
+    return timer_.time(runs, plan.is_default() ? 2 : executable(plan)->needs().launches, [&] {
+      Arguments arguments = operands_.arguments(turn_++ % operands_.copies());
+      arguments.may_start_early = false;
+      return timed.run(arguments);
+    });
   }
 
   const RelaxedCapture relaxed_;
@@ -232,13 +203,11 @@ class GpuTrials final : public PlanChecks {
   CUstream stream_;
   const DefaultCall default_call_;
   Operands operands_;
-  const TimingEvent start_, end_;
+  BatchTimer timer_;
   std::optional<DeviceMemory> memory_;
   std::optional<Verifier> verifier_;
   std::map<Plan, std::shared_ptr<const PreparedPlan>> executables_;
   int turn_ = 0;
-  double host_us_ = 0;
-  double launch_us_ = 8;  // What the host is allowed for one launch.
   bool holds_probes_ = false;
 };
 

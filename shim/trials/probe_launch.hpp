@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "shim/device/gpu.hpp"
+#include "shim/device/resources.hpp"
 #include "shim/kernels/probes.hpp"
 
 namespace tunable {
@@ -16,6 +17,27 @@ namespace tunable {
   }
 TUNABLE_PROBE_KERNELS(ROW)
 #undef ROW
+
+// Launches spacers, on memory of their own.
+class Spacers {
+ public:
+  Spacers(Gpu& gpu, CUstream stream)
+      : driver_(gpu.driver()),
+        stream_(stream),
+        kernel_(gpu.kernel(tunable_image_probes, "tunable_spacer", {kernels::block_size})),
+        memory_(driver_, gpu.trial_pool(), stream, kernels::Spacer::bytes) {}
+
+  void launch() const {
+    const kernels::Spacer spacer{memory_.address()};
+    driver_.check(kernel_.launch(&spacer, kernels::Spacer::blocks, stream_), "launching a spacer");
+  }
+
+ private:
+  const Driver& driver_;
+  CUstream stream_;
+  const Kernel kernel_;
+  const DeviceMemory memory_;
+};
 
 // For the kernels whose threads stride over their items. Also throws if the launch fails.
 template <typename Arguments>

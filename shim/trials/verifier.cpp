@@ -1,9 +1,12 @@
 #include "shim/trials/verifier.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "shim/base/format.hpp"
+#include "shim/base/log.hpp"
 #include "shim/trials/tolerances.hpp"
 
 namespace tunable {
@@ -17,6 +20,7 @@ constexpr std::int64_t dots_bytes =
     kernels::Factor::classes * kernels::Factor::classes * sizeof(std::int32_t);
 constexpr std::int64_t most_samples = 128, most_pieces = 1 << 14;
 constexpr std::int64_t sums_bytes = most_pieces * sizeof(kernels::PreciseNumber);
+constexpr std::int64_t error_samples = 1024, errors_bytes = error_samples * sizeof(kernels::Errors::Squares);
 constexpr std::int64_t fewest_exact_sums = 12;
 constexpr double any_finite_difference = 1e300;
 constexpr int tested = 0, reference = 1;  // Copies of the outputs.
@@ -49,7 +53,8 @@ Verifier::Verifier(Gpu& gpu, CUstream stream, Operands& operands, const std::opt
       signature_(operands.signature()),
       with_own_scalars_(signature_, own_or_usual(signature_, own), 1),
       with_other_scalars_(signature_, {{-2}, {signature_.beta == BetaClass::zero ? 0.0 : 3.0}}, 2),
-      notes_(gpu.driver(), gpu.trial_pool(), stream, findings_bytes + dots_bytes + sums_bytes) {
+      notes_(gpu.driver(), gpu.trial_pool(), stream,
+             findings_bytes + dots_bytes + sums_bytes + errors_bytes) {
   gpu.driver().check(gpu.driver().cuMemsetD8Async(notes_.address(), 0, findings_bytes, stream),
                      "clearing findings");
 }
@@ -73,6 +78,7 @@ std::string Verifier::fault_of(const PlanUnderTest& plan, const PlanUnderTest& b
     fault = run_exact(ExactProbe(signature_, own_or_usual(signature_, std::nullopt), probes + 1), plan,
                       nullptr, false);
   if (fault.empty()) fault = compare_with_reference(plan);
+  if (fault.empty() && plan.emulates && !default_is_wrong_) fault = compare_errors(plan, by_default);
   if (!fault.empty() || default_is_wrong_) return fault;
   if (signature_.bitwise) return difference_in_bits(plan, by_default);
 
@@ -155,8 +161,19 @@ std::string Verifier::compare_with_reference(const PlanUnderTest& plan) {
   operands_.set_scalars({{1}, {signature_.beta == BetaClass::zero ? 0.0 : 1.0}});
   if (!run(plan, tested)) return did_not_run;
 
+  const kernels::Reference sums = sum_precisely(most_samples);
+  const kernels::Check& check = with_other_scalars_.check();
+  sweep(gpu_,
+        kernels::Accuracy{sums, watch_for("too large an error against a precise reference, in D"),
+                          check.activation, check.relative, check.absolute, check.highest,
+                          summation_noise(signature_)},
+        sums.samples, stream_);
+  return first_finding();
+}
+
+kernels::Reference Verifier::sum_precisely(std::int64_t most) {
   const kernels::View d = operands_.view(Role::d, tested);
-  const std::int64_t samples = std::min(d.elements(), most_samples);
+  const std::int64_t samples = std::min(d.elements(), most);
   const kernels::Reference sums{operands_.view(Role::a, 0),
                                 operands_.view(Role::b, 0),
                                 d,
@@ -166,14 +183,44 @@ std::string Verifier::compare_with_reference(const PlanUnderTest& plan) {
                                 samples,
                                 std::min(divide_up(signature_.k, 32), most_pieces / samples),
                                 notes_.address() + findings_bytes + dots_bytes};
-  const kernels::Check& check = with_other_scalars_.check();
   sweep(gpu_, sums, 4 * samples * sums.pieces, stream_);
-  sweep(gpu_,
-        kernels::Accuracy{sums, watch_for("too large an error against a precise reference, in D"),
-                          check.activation, check.relative, check.absolute, check.highest,
-                          summation_noise(signature_)},
-        samples, stream_);
-  return first_finding();
+  return sums;
+}
+
+// Follows `compare_with_reference`, and keeps its scalars. Tensor cores truncate, which shows most where no
+// terms cancel or a few dwarf the rest.
+std::string Verifier::compare_errors(const PlanUnderTest& plan, const PlanUnderTest& by_default) {
+  constexpr std::tuple<Pattern::Kind, const char*, double> kinds_of_data[] = {
+      {Pattern::Kind::normal, "normal", 1},
+      {Pattern::Kind::positive, "all-positive", 2},
+      {Pattern::Kind::wide, "wide-range", 2}};
+  const Driver& driver = gpu_.driver();
+  for (const auto& [kind, name, allowed_ratio] : kinds_of_data) {
+    for (const int role : {Role::a, Role::b})
+      operands_.fill(role, 0, operands_.seeded_for(role, {kind, {1}, 401}));
+    zero_addends();
+    if (!run(by_default, reference)) return "Default didn't run beside it";
+    if (!run(plan, tested)) return did_not_run;
+    const kernels::Errors errors{sum_precisely(error_samples), operands_.view(Role::d, reference).address,
+                                 notes_.address() + findings_bytes + dots_bytes + sums_bytes,
+                                 with_other_scalars_.check().activation};
+    std::vector<kernels::Errors::Squares> samples(errors.reference.samples);
+    sweep(gpu_, errors, 4 * errors.reference.samples, stream_);
+    driver.check(
+        driver.cuMemcpyDtoHAsync(samples.data(), errors.squares, samples.size() * sizeof samples[0], stream_),
+        "reading errors");
+    driver.check(driver.cuStreamSynchronize(stream_), "waiting for a probe");
+    kernels::Errors::Squares all{};
+    for (const auto& each : samples)
+      all = {all.of_d + each.of_d, all.of_other + each.of_other, all.of_result + each.of_result};
+    // No plan needs to do better than rounding the result, whatever Default's luck.
+    const double bar = std::max(std::sqrt(all.of_other), 0x1p-24 * std::sqrt(all.of_result));
+    log::write(log::Channel::info, "an error of {:.2f} times Default's on {} data",
+               std::sqrt(all.of_d / all.of_other), name);
+    if (!(std::sqrt(all.of_d) <= allowed_ratio * bar))
+      return format("{:.2f} times Default's error on {} data", std::sqrt(all.of_d) / bar, name);
+  }
+  return {};
 }
 
 bool Verifier::run(const PlanUnderTest& subject, int output_copy) {

@@ -15,6 +15,7 @@ struct PlanUnderTest {
   std::function<bool(const Arguments&)> run;  // False if it didn't run.
   std::uint64_t memory = 0;                   // Its workspace and staging,
   std::int64_t memory_bytes = 0;              // after which lie `fence_bytes` that it must not write.
+  bool emulates = false;
 
   static constexpr std::int64_t fence_bytes = mib;
 };
@@ -40,6 +41,8 @@ class Verifier {
   std::string run_exact(const ExactProbe& probe, const PlanUnderTest& subject, const PlanUnderTest* reference,
                         bool fenced);
   std::string compare_with_reference(const PlanUnderTest& plan);
+  kernels::Reference sum_precisely(std::int64_t most_samples);
+  std::string compare_errors(const PlanUnderTest& plan, const PlanUnderTest& by_default);
   // Runs both on the inputs as they are.
   std::string compare(const PlanUnderTest& plan, const PlanUnderTest& other, const Tolerance& tolerance,
                       const std::string& fault);
@@ -59,7 +62,8 @@ class Verifier {
   Operands& operands_;
   const Signature& signature_;
   const ExactProbe with_own_scalars_, with_other_scalars_;
-  const DeviceMemory notes_;  // The findings, the exact probe's dot products, and the reference's sums.
+  const DeviceMemory
+      notes_;  // The findings, the exact probe's dot products, the reference's sums, and errors.
   std::vector<std::string> watched_;
   bool default_is_wrong_ = false;
 };

@@ -10,6 +10,15 @@ namespace {
 
 // A kind of plan that trails the leader by more than this isn't worth a search.
 constexpr double within_reach = 1.25;
+constexpr std::size_t most_inner_plans = 4;  // Of each kind.
+
+// Built-in kernels take any alignment of D, so only a realignment that is made for them is of use to them.
+bool can_nest(const Kind& outer, const Kind& inner) {
+  const Method method = inner.traits.method;
+  if (&outer == &inner || method == Method::library) return false;
+  if (outer.traits.method != Method::realignment) return true;
+  return method == (outer.traits.feeds_built_in_kernels ? Method::built_in : Method::reshaping);
+}
 
 // The product whose algorithm is left open by a plan. Nothing if a built-in kernel does the work.
 std::optional<Signature> open_product(const Signature& signature, const Plan& plan) {
@@ -116,15 +125,17 @@ class Explorer {
   const Signature& signature() const { return pool_.trials().signature(); }
   bool could_win(const Offer& offer) const { return offer.least_us <= pool_.default_plan().time_us; }
 
-  // From the kinds that work otherwise than `outer`.
-  std::vector<Plan> candidates_for(const Signature& product, Method outer) const {
+  // From the kinds that `is_wanted` accepts, and of each no more than `most`.
+  template <typename Test>
+  std::vector<Plan> candidates_for(const Signature& product, std::size_t most, Test is_wanted) const {
     Resources resources = pool_.rules().resources();
     resources.staging = std::max(resources.staging, pool_.default_info().workspace);
     std::vector<Plan> plans;
     for (const Kind* kind : kinds()) {
-      if (kind->traits.method == outer || !pool_.rules().allows_kind(*kind)) continue;
+      if (!is_wanted(*kind) || !pool_.rules().allows_kind(*kind)) continue;
+      std::size_t taken = 0;
       for (const Offer& offer : kind->candidates(product, resources)) {
-        if (could_win(offer)) plans.push_back(offer.plan);
+        if (could_win(offer) && taken++ < most) plans.push_back(offer.plan);
       }
     }
     return plans;
@@ -133,18 +144,19 @@ class Explorer {
   // Each kind's candidates, those that change the most first, since a slow product leaves time for only a
   // few. Then each composite one with the other kinds' candidates for its inner product.
   std::vector<Plan> offered_frames() const {
-    const auto method_of = [](const Plan& plan) { return plan.kind().traits.method; };
-    std::vector<Plan> frames = candidates_for(signature(), Method::library);
-    std::ranges::stable_sort(frames, std::greater(), method_of);
+    std::vector<Plan> frames = candidates_for(
+        signature(), SIZE_MAX, [](const Kind& kind) { return kind.traits.method != Method::library; });
+    std::ranges::stable_sort(frames, std::greater(),
+                             [](const Plan& plan) { return plan.kind().traits.method; });
     for (const Plan& plan : std::vector(frames)) {
       const std::optional<Signature> product = open_product(signature(), plan);
       if (!product) continue;
-      for (const Plan& inner : candidates_for(*product, method_of(plan))) {
-        // Built-in kernels take any alignment.
-        if (method_of(plan) != Method::realignment || method_of(inner) != Method::built_in)
-          frames.push_back(plan.with_inner(inner));
-      }
+      const auto goes_inside = [&](const Kind& inner) { return can_nest(plan.kind(), inner); };
+      for (const Plan& inner : candidates_for(*product, most_inner_plans, goes_inside))
+        frames.push_back(plan.with_inner(inner));
     }
+    std::erase_if(frames,
+                  [](const Plan& plan) { return plan.innermost().kind().traits.feeds_built_in_kernels; });
     return frames;
   }
 

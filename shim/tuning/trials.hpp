@@ -50,8 +50,8 @@ class Trials {
   // Nothing if the plan can't run this signature. Launches nothing.
   virtual std::optional<Needs> inspect(const Plan& plan) = 0;
 
-  // GPU microseconds for one run, from `runs` back to back on operands that are not in the cache.
-  // Nothing if it didn't run. The first call for a plan may include loading its kernels.
+  // GPU microseconds for one run, from `runs` on operands that are not in the cache, each behind a small
+  // kernel. Nothing if it didn't run. The first call for a plan may include loading its kernels.
   virtual std::optional<double> time(const Plan& plan, int runs) = 0;
 
   // The host's microseconds to queue one run of the batch that was timed last.

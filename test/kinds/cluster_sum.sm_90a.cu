@@ -14,7 +14,8 @@ extern "C" __global__ void tunable_cluster_sum(const __grid_constant__ ClusterSu
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier),
                  "r"(ClusterSum::box_bytes));
     asm volatile(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, %2, 0}], "
+        "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, %2, 0, "
+        "0}], "
         "[%3];" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(box))),
         "l"(&sum.map), "r"(blockIdx.x * ClusterSum::box_lines), "r"(barrier)
         : "memory");

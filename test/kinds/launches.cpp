@@ -22,10 +22,11 @@ TEST_CASE("a launch can have a tensor map and a cluster and much shared memory")
   REQUIRE(driver.cuMemcpyHtoDAsync(input.address(), matrix.data(), lines * pitch, stream) == CUDA_SUCCESS);
 
   ClusterSum arguments{{}, input.address(), lines, output.address()};
-  TiledTensor tensor{
-      input.address(),   CU_TENSOR_MAP_DATA_TYPE_INT32, ClusterSum::width, lines, 1, pitch, lines * pitch,
-      ClusterSum::width, ClusterSum::box_lines};
-  REQUIRE(make_tensor_map(driver, tensor, arguments.map) == CUDA_SUCCESS);
+  TiledTensor tensor{CU_TENSOR_MAP_DATA_TYPE_INT32,
+                     {ClusterSum::width, lines, 1, 1},
+                     {pitch, pitch, pitch},
+                     {ClusterSum::width, ClusterSum::box_lines, 1, 1}};
+  REQUIRE(make_tensor_map(driver, tensor, input.address(), arguments.map) == CUDA_SUCCESS);
   const Kernel kernel =
       gpu.kernel(tunable_image_cluster_sum, "tunable_cluster_sum", {128, ClusterSum::box_bytes, 2});
   REQUIRE(kernel.launch(&arguments, 4, stream) == CUDA_SUCCESS);
@@ -35,6 +36,6 @@ TEST_CASE("a launch can have a tensor map and a cluster and much shared memory")
   CHECK(sums == std::array{std::reduce(matrix.begin(), middle), std::reduce(middle, matrix.end())});
 
   CHECK(kernel.launch(&arguments, 3, stream) != CUDA_SUCCESS);
-  tensor.pitch += sizeof(int);
-  CHECK(make_tensor_map(driver, tensor, arguments.map) != CUDA_SUCCESS);
+  tensor.steps[0] += sizeof(int);
+  CHECK(make_tensor_map(driver, tensor, input.address(), arguments.map) != CUDA_SUCCESS);
 }

@@ -65,7 +65,7 @@ void measure_suites(const Application& application, const BenchArguments& argume
 
 void measure(const BenchArguments& arguments, const std::string& folder, Measurements& measurements) {
   std::optional<AutotuneProcess> autotune;
-  if (!arguments.no_peers && !arguments.no_autotune && !measurements.suites.empty())
+  if (!arguments.no_peers && !arguments.no_autotune && !arguments.paired && !measurements.suites.empty())
     autotune.emplace(arguments.measure_ms);
   const Application application(true);
   measurements.platform = application.platform();

@@ -11,7 +11,7 @@ namespace tunable::bench {
 struct BenchArguments {
   std::vector<std::string> inputs, rows;
   Assumptions assumptions;
-  bool no_peers = false, no_autotune = false, no_eager = false;
+  bool no_peers = false, no_autotune = false, no_eager = false, paired = false;
   double measure_ms = 300;
   double gigabytes_a_second = 0, tflops = 0;  // 0: from the device's attributes.
   bool host_overhead = false;

@@ -5,6 +5,7 @@
 
 #include "shim/base/format.hpp"
 #include "shim/cublas/lt_catalog.hpp"
+#include "shim/problem/geometry.hpp"
 
 namespace tunable::bench {
 namespace {
@@ -19,7 +20,7 @@ void check(cublasStatus_t status) {
 
 }  // namespace
 
-Product::Product(const Application& application, const Signature& signature)
+Product::Product(const Application& application, const Signature& signature, bool is_paired)
     : application_(application),
       operands_(application.gpu(), application.stream(), signature,
                 Operands::copies_to_rotate(signature, application.gpu().l2_bytes())),
@@ -27,8 +28,15 @@ Product::Product(const Application& application, const Signature& signature)
            signature, style_of(signature)),
       workspace_(application.driver(), application.gpu().trial_pool(), application.stream(),
                  std::max(peers_workspace, own_.style().workspace)) {
+  if (is_paired) spacers_.emplace(application.gpu(), application.stream());
+  const auto span = [&](Matrix matrix) { return storage(signature, matrix).span_bytes(); };
+  const auto stays = [&](Matrix matrix) {
+    return is_paired && 8 * span(matrix) <= std::max(span(Matrix::a), span(Matrix::b));
+  };
   for (int set = 0; set < sets(); ++set) {
-    Arguments& arguments = arguments_.emplace_back(operands_.arguments(set));
+    Arguments& arguments = arguments_.emplace_back(operands_.arguments(set, stays(Matrix::d) ? 0 : set));
+    if (stays(Matrix::a)) arguments.a = arguments_.front().a;
+    if (stays(Matrix::b)) arguments.b = arguments_.front().b;
     if (signature.b_is_a) arguments.b = arguments.a;
     arguments.workspace = pointer_to(workspace_.address());
     arguments.workspace_bytes = peers_workspace;
@@ -48,7 +56,10 @@ CallStyle Product::style_of(const Signature& signature) const {
   return style;
 }
 
-void Product::call(int set) const { check(own_.run(arguments(set))); }
+void Product::call(int set) const {
+  if (spacers_) spacers_->launch();
+  check(own_.run(arguments(set)));
+}
 
 std::vector<cublasLtMatmulAlgo_t> Product::suggestions() const {
   if (signature().pointer_array) return {};
@@ -61,6 +72,7 @@ std::vector<cublasLtMatmulAlgo_t> Product::suggestions() const {
 }
 
 cublasStatus_t Product::run(int set, const cublasLtMatmulAlgo_t& algorithm) const {
+  if (spacers_) spacers_->launch();
   return own_.descriptors().matmul(application_.lt_handle(), arguments(set), &algorithm);
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "shim/trials/probe_launch.hpp"
 #include "tools/bench/application.hpp"
 
 namespace tunable::bench {
@@ -10,7 +11,9 @@ namespace tunable::bench {
 // would call it. Calls throw std::runtime_error if the library refuses.
 class Product {
  public:
-  Product(const Application& application, const Signature& signature);
+  // Calls that are paired each follow a small kernel. As between a model's layers, they use one copy of the
+  // output and of an input, where those are at most an eighth of the larger input.
+  Product(const Application& application, const Signature& signature, bool is_paired = false);
 
   const Signature& signature() const { return operands_.signature(); }
   int sets() const { return operands_.copies(); }
@@ -40,6 +43,7 @@ class Product {
   const DefaultCall own_;
   const DeviceMemory workspace_;
   std::vector<Arguments> arguments_;
+  std::optional<Spacers> spacers_;
 };
 
 }  // namespace tunable::bench

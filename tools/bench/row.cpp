@@ -82,7 +82,8 @@ std::optional<cublasLtMatmulAlgo_t> pick_suggestion(const Application& applicati
 void measure(const Application& application, const BenchArguments& arguments, Row& row) {
   std::optional<preloaded::Override> numerics;
   if (row.problem.signature.bitwise) numerics.emplace("numerics", "bitwise");
-  const Product product(application, row.problem.signature);
+  if (row.problem.signature.emulate) numerics.emplace("numerics", "emulate");
+  const Product product(application, row.problem.signature, arguments.paired);
   const auto switched = [&](bool on) {
     return [&product, on](int set) {
       if (set == 0) preloaded::enable(on);  // Every run of calls starts at 0.

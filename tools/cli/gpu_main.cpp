@@ -100,6 +100,8 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
                     "Leave out the best of eight suggestions and CUBLAS_GEMM_AUTOTUNE");
   command->add_flag("--no-autotune", arguments.no_autotune, "Leave out CUBLAS_GEMM_AUTOTUNE");
   command->add_flag("--no-eager", arguments.no_eager, "Leave out the calls made without a graph");
+  command->add_flag("--paired", arguments.paired,
+                    "Run a small elementwise kernel before each call, as a model does, and include its time");
   command->add_option("--measure-ms", arguments.measure_ms, "About how long to measure each problem")
       ->check(CLI::Range(1.0, 1e6))
       ->capture_default_str();

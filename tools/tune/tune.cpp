@@ -10,6 +10,7 @@
 #include "shim/base/format.hpp"
 #include "shim/options/log_settings.hpp"
 #include "shim/options/output_guard.hpp"
+#include "shim/problem/geometry.hpp"
 #include "tools/formats/problem_list.hpp"
 #include "tools/tune/library_choice.hpp"
 #include "tools/tune/rank_assignment.hpp"
@@ -65,6 +66,10 @@ int run_tune(TuneArguments arguments) {
     throw std::invalid_argument("only one rank gets standard input: give every rank the same file");
   }
   std::vector<Problem> all = read_inputs(arguments.inputs, arguments.assumptions);
+  for (Problem& problem : all) {
+    Signature& signature = problem.signature;
+    if (settings.numerics == Numerics::emulate) signature.emulate = could_be_emulated(signature);
+  }
   const std::size_t total = all.size();
   const std::vector<Problem> problems = assignment.own_problems(std::move(all));
   const std::vector<int> devices = assignment.own_devices(devices_to_use(arguments.devices));

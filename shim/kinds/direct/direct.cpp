@@ -82,7 +82,7 @@ class DirectKind final : public Kind {
   }
 
   std::optional<ComputeType> arithmetic(const Signature& signature) const override {
-    return direct_arithmetic(signature);
+    return plain_arithmetic(signature);
   }
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {

@@ -1,17 +1,9 @@
+#include "shim/kernels/warp.cuh"
 #include "shim/kinds/direct/kernel.hpp"
 
 using namespace tunable::kernels;
 
 namespace {
-
-template <typename Sum>
-__device__ __forceinline__ Sum from_lane(Sum value, unsigned apart) {
-  if constexpr (std::is_floating_point_v<Sum>) {
-    return __shfl_xor_sync(~0U, value, apart);
-  } else {
-    return {from_lane(value.real, apart), from_lane(value.imaginary, apart)};
-  }
-}
 
 template <typename Kernel>
 __device__ __forceinline__ void run(const Direct& call) {

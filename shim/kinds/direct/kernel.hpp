@@ -2,34 +2,15 @@
 // lanes.
 #pragma once
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-
 #include <type_traits>
 
 #include "shim/kinds/direct/arguments.hpp"
 
 namespace tunable::kernels {
 
-// Aligned as its parts are, which is all that callers promise.
-template <typename Real>
-struct Complex {
-  Real real, imaginary;
-
-  TUNABLE_ANYWHERE Complex operator+(Complex other) const {
-    return {real + other.real, imaginary + other.imaginary};
-  }
-  TUNABLE_ANYWHERE Complex operator*(Complex other) const {
-    return {real * other.real - imaginary * other.imaginary, real * other.imaginary + imaginary * other.real};
-  }
-  TUNABLE_ANYWHERE bool operator==(Complex other) const {
-    return real == other.real && imaginary == other.imaginary;
-  }
-};
-
 template <typename Element, int TileU, int TileV>
 struct DirectKernel {
-  using Sum = std::conditional_t<sizeof(Element) == 2, float, Element>;
+  using Sum = SumOf<Element>;
   static constexpr bool is_complex = !std::is_floating_point_v<Sum>, adds_parts = TileU == 0;
   static constexpr int rows = adds_parts ? 1 : TileU, columns = adds_parts ? 1 : TileV;
 
@@ -53,28 +34,31 @@ struct DirectKernel {
     Tile tile{};
     const std::uint32_t lanes = 1U << call.lane_bits;
     if constexpr (adds_parts) {
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
       for (std::uint32_t part = lane; part < call.parts; part += lanes)
         tile.sums[0][0] =
             tile.sums[0][0] + *pointer<Sum>(partial_at(call, {item.u, item.v, item.batch, part}));
     } else {
       const std::int64_t start = item.part * call.part_k, first = start + lane;
-      const std::int64_t end = start + call.part_k < call.k ? start + call.part_k : call.k;
+      const std::int64_t end = start + call.part_k < call.product.k ? start + call.part_k : call.product.k;
       // Rows and columns past the edge repeat the last one, and are never stored.
-      const Matrix whole_x = matrix(call, call.x, item), whole_y = matrix(call, call.y, item);
+      const Matrix whole_x = matrix(call, call.product.x, item), whole_y = matrix(call, call.product.y, item);
       std::uint64_t x[rows], y[columns];
       for (int i = 0; i < rows; ++i)
-        x[i] = whole_x.at(least(item.u + i * call.tiles_u.divisor, call.u - 1), first);
-      for (int j = 0; j < columns; ++j) y[j] = whole_y.at(least(item.v + j, call.v - 1), first);
+        x[i] = whole_x.at(least(item.u + i * call.tiles_u.divisor, call.product.u - 1), first);
+      for (int j = 0; j < columns; ++j) y[j] = whole_y.at(least(item.v + j, call.product.v - 1), first);
       const auto steps = static_cast<int>((end - first + lanes - 1) >> call.lane_bits);
-      const std::int64_t x_step = call.x.j * lanes, y_step = call.y.j * lanes;
+      const std::int64_t x_step = call.product.x.j * lanes, y_step = call.product.y.j * lanes;
 #ifdef __CUDA_ARCH__
 #pragma unroll(rows * sizeof(Sum) > 16 ? 2 : 4)
 #endif
       for (int step = 0; step < steps; ++step) {
         Sum left[rows];
-        for (int i = 0; i < rows; ++i) left[i] = input(x[i] + step * x_step, call.conjugates_x);
+        for (int i = 0; i < rows; ++i) left[i] = input(x[i] + step * x_step, call.product.conjugates_x);
         for (int j = 0; j < columns; ++j) {
-          const Sum right = input(y[j] + step * y_step, call.conjugates_y);
+          const Sum right = input(y[j] + step * y_step, call.product.conjugates_y);
           for (int i = 0; i < rows; ++i) tile.sums[i][j] = tile.sums[i][j] + left[i] * right;
         }
       }
@@ -83,14 +67,17 @@ struct DirectKernel {
   }
 
   static TUNABLE_ANYWHERE void store(const Direct& call, const Item& item, const Tile& tile) {
-    const Sum alpha = scalar(call.alpha, call.alpha_address), beta = scalar(call.beta, call.beta_address);
-    const bool reads_c = call.c.address != 0 && !(beta == Sum{});
-    const Matrix d = matrix(call, call.d, item), c = reads_c ? matrix(call, call.c, item) : Matrix{};
-    const Matrix bias{call.bias.address + item.batch * call.bias.batch, call.bias.i, call.bias.j};
+    const Sum alpha = scalar<Sum>(call.product.alpha, call.product.alpha_address),
+              beta = scalar<Sum>(call.product.beta, call.product.beta_address);
+    const bool reads_c = call.product.c.address != 0 && !(beta == Sum{});
+    const Matrix d = matrix(call, call.product.d, item),
+                 c = reads_c ? matrix(call, call.product.c, item) : Matrix{};
+    const Matrix bias{call.product.bias.address + item.batch * call.product.bias.batch, call.product.bias.i,
+                      call.product.bias.j};
     for (int j = 0; j < columns; ++j) {
       for (int i = 0; i < rows; ++i) {
         const std::uint32_t u = item.u + i * call.tiles_u.divisor, v = item.v + j;
-        if (u >= call.u || v >= call.v) continue;
+        if (u >= call.product.u || v >= call.product.v) continue;
         if (!adds_parts && call.parts > 1) {
           *pointer<Sum>(partial_at(call, {u, v, item.batch, item.part})) = tile.sums[i][j];
           continue;
@@ -98,7 +85,7 @@ struct DirectKernel {
         // As in BLAS, a zero scalar keeps its operands' NaN out.
         Sum result = alpha == Sum{} ? Sum{} : alpha * tile.sums[i][j];
         if (reads_c) result = result + beta * input(c.at(u, v), false);
-        if (call.bias.address != 0) result = result + input(bias.at(u, v), false);
+        if (call.product.bias.address != 0) result = result + input(bias.at(u, v), false);
         *pointer<Element>(d.at(u, v)) = static_cast<Element>(result);
       }
     }
@@ -118,7 +105,7 @@ struct DirectKernel {
 
   static TUNABLE_ANYWHERE Matrix matrix(const Direct& call, const Strided& all, const Item& item) {
     const std::uint64_t address = all.address + item.batch * all.batch;
-    return {call.has_pointer_arrays ? *pointer<std::uint64_t>(address) : address, all.i, all.j};
+    return {call.product.has_pointer_arrays ? *pointer<std::uint64_t>(address) : address, all.i, all.j};
   }
 
   static TUNABLE_ANYWHERE std::uint32_t least(std::uint32_t x, std::uint32_t y) { return x < y ? x : y; }
@@ -138,19 +125,8 @@ struct DirectKernel {
     return value;
   }
 
-  static TUNABLE_ANYWHERE Sum scalar(Number on_host, std::uint64_t address) {
-    if (address != 0) return *reinterpret_cast<const Sum*>(address);
-    if constexpr (is_complex) {
-      using Real = decltype(Sum::real);
-      return {static_cast<Real>(on_host.real), static_cast<Real>(on_host.imaginary)};
-    } else {
-      return static_cast<Sum>(on_host.real);
-    }
-  }
-
   static TUNABLE_ANYWHERE std::uint64_t partial_at(const Direct& call, const Item& at) {
-    const std::uint64_t matrix = std::uint64_t{at.part} * call.batches.divisor + at.batch;
-    return call.partial + ((matrix * call.v + at.v) * call.u + at.u) * sizeof(Sum);
+    return call.partial + partial_index(call.product, at.u, at.v, at.batch, at.part) * sizeof(Sum);
   }
 };
 

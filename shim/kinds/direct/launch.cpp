@@ -15,54 +15,21 @@ using kernels::Divider;
 
 constexpr std::int64_t busy_blocks = 64;  // Enough to keep the memory busy, for each SM.
 
-std::uint32_t narrow(std::int64_t count) { return static_cast<std::uint32_t>(count); }
-
-kernels::Strided strides_of(const Signature& signature, Matrix matrix, Dimension first) {
-  const Storage held = storage(signature, matrix);
-  const std::int64_t element = held.element_bytes, line = held.ld * element;
-  return {0, held.along == first ? element : line, held.along == first ? line : element,
-          signature.pointer_array ? std::int64_t{sizeof(void*)} : held.stride * element};
-}
-
 }  // namespace
 
-bool suits_direct_kernels(const Signature& signature) {
-  const DataType type = signature.a.type;
-  constexpr DataType types[] = {DataType::f16, DataType::bf16, DataType::f32,
-                                DataType::f64, DataType::c32,  DataType::c64};
-  const auto is_plain = [&](Matrix matrix) {
-    const Operand& layout = operand(signature, matrix);
-    const bool is_absent = matrix == Matrix::c && layout.alignment == 0;
-    return layout.type == type &&
-           (is_absent || layout.alignment >= bytes_of(type) / (is_complex(type) ? 2 : 1));
-  };
-  const bool has_plain_bias = signature.epilogue == Epilogue::bias && !is_complex(type) &&
-                              bias_type_of(signature) == type &&
-                              signature.side_alignment[Side::bias] >= bytes_of(type);
-  return std::ranges::count(types, type) != 0 && std::ranges::all_of(all_matrices, is_plain) &&
-         signature.scale_type == direct_sum_type(signature) &&
-         signature.pointer_mode <= PointerMode::device &&
-         (signature.epilogue == Epilogue::none || has_plain_bias) &&
-         std::all_of(signature.side_alignment.begin() + Side::aux, signature.side_alignment.end(),
-                     [](auto set) { return set == 0; });
-}
-
-ComputeType direct_arithmetic(const Signature& signature) {
-  const DataType type = signature.a.type;
-  return type == DataType::f64 || type == DataType::c64 ? ComputeType::f64 : ComputeType::f32;
-}
-
-DataType direct_sum_type(const Signature& signature) {
-  return bytes_of(signature.a.type) == 2 ? DataType::f32 : signature.a.type;
-}
+bool suits_direct_kernels(const Signature& signature) { return is_within({}, signature); }
 
 std::int64_t partial_bytes(const Signature& signature, std::int64_t parts) {
   const std::int64_t sums = parts == 1 ? 0 : signature.m * signature.n * signature.batch * parts;
-  return round_up(sums * bytes_of(direct_sum_type(signature)), workspace_alignment);
+  return round_up(sums * bytes_of(sum_type_of(signature)), workspace_alignment);
 }
 
 DirectLaunch DirectLaunch::multiplying(const PreparationRequest& request, const Shape& shape) {
   return {request, shape, shape.tiles_u * shape.tiles_v * request.signature.batch * shape.parts};
+}
+
+bool DirectLaunch::can_add(const Signature& signature, std::int64_t parts) {
+  return suits_direct_kernels(signature) && signature.m * signature.n <= most_items / parts / signature.batch;
 }
 
 DirectLaunch DirectLaunch::adding(const PreparationRequest& request, std::int64_t parts) {
@@ -73,7 +40,6 @@ DirectLaunch DirectLaunch::adding(const PreparationRequest& request, std::int64_
 
 DirectLaunch::DirectLaunch(const PreparationRequest& request, const Shape& shape, std::int64_t items)
     : signature_(request.signature),
-      x_is_a_(storage(signature_, Matrix::d).along == Dimension::m),
       kernel_(request.site.gpu.kernel(
           tunable_image_direct,
           format("tunable_direct_{}_{}", info(signature_.a.type).name, shape.tile).c_str(),
@@ -81,47 +47,21 @@ DirectLaunch::DirectLaunch(const PreparationRequest& request, const Shape& shape
       blocks_(std::min<std::int64_t>(
           divide_up(items, kernels::block_size / shape.lanes),
           request.rules.most_blocks().value_or(busy_blocks * request.rules.resources().multiprocessors))) {
-  const Storage d = storage(signature_, Matrix::d);
-  const bool conjugates_a = signature_.trans_a == Transpose::conjugated;
-  const bool conjugates_b = signature_.trans_b == Transpose::conjugated;
-  call_ = {.x = strides_of(signature_, x_is_a_ ? Matrix::a : Matrix::b, d.along),
-           .y = strides_of(signature_, x_is_a_ ? Matrix::b : Matrix::a, d.across),
-           .c = strides_of(signature_, Matrix::c, d.along),
-           .d = strides_of(signature_, Matrix::d, d.along),
-           .bias = {0, x_is_a_ ? d.element_bytes : 0, x_is_a_ ? 0 : d.element_bytes,
-                    signature_.bias_stride * d.element_bytes},
-           .k = signature_.k,
+  call_ = {.product = product_of(Oriented::along_lines(signature_)),
            .part_k = shape.part_k,
-           .u = narrow(d.width),
-           .v = narrow(d.lines),
-           .items = narrow(items),
-           .lane_bits = narrow(std::countr_zero(narrow(shape.lanes))),
-           .parts = narrow(shape.parts),
+           .items = narrow_count(items),
+           .lane_bits = narrow_count(std::countr_zero(narrow_count(shape.lanes))),
+           .parts = narrow_count(shape.parts),
            .tiles_u = Divider::by(shape.tiles_u),
            .tiles_v = Divider::by(shape.tiles_v),
-           .batches = Divider::by(signature_.batch),
-           .conjugates_x = x_is_a_ ? conjugates_a : conjugates_b,
-           .conjugates_y = x_is_a_ ? conjugates_b : conjugates_a,
-           .has_pointer_arrays = signature_.pointer_array};
+           .batches = Divider::by(signature_.batch)};
 }
 
 Launch DirectLaunch::run(const Arguments& arguments) const {
   kernels::Direct call = call_;
-  call.x.address = address_of(x_is_a_ ? arguments.a : arguments.b);
-  call.y.address = address_of(x_is_a_ ? arguments.b : arguments.a);
-  call.c.address = signature_.beta == BetaClass::zero ? 0 : address_of(arguments.c);
-  call.d.address = address_of(arguments.d);
-  call.bias.address = uses_bias(signature_.epilogue) ? address_of(arguments.side[Side::bias]) : 0;
+  bind(Oriented::along_lines(signature_), arguments, call.product);
   call.partial = address_of(arguments.workspace);
-  if (signature_.pointer_mode == PointerMode::device) {
-    call.alpha_address = address_of(arguments.alpha);
-    call.beta_address = address_of(arguments.beta);
-  } else {
-    call.alpha = kernels::load(address_of(arguments.alpha), signature_.scale_type);
-    call.beta = kernels::load(address_of(arguments.beta), signature_.scale_type);
-  }
-  if (kernel_.launch(&call, blocks_, arguments.stream) == CUDA_SUCCESS) return {};
-  return {Launch::refused, CUBLAS_STATUS_EXECUTION_FAILED};
+  return launch_of(kernel_.launch(&call, blocks_, arguments.stream));
 }
 
 }  // namespace tunable

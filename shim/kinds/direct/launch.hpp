@@ -2,15 +2,12 @@
 #pragma once
 
 #include "shim/kinds/direct/arguments.hpp"
-#include "shim/kinds/executable.hpp"
+#include "shim/kinds/product.hpp"
 
 namespace tunable {
 
 // Whether the kernels take the types, the scalars and the epilogue.
 bool suits_direct_kernels(const Signature& signature);
-
-ComputeType direct_arithmetic(const Signature& signature);
-DataType direct_sum_type(const Signature& signature);
 
 // The staging that holds the sums of the parts of k.
 std::int64_t partial_bytes(const Signature& signature, std::int64_t parts);
@@ -29,6 +26,7 @@ class DirectLaunch {
   // Computes D, or with several parts their sums.
   static DirectLaunch multiplying(const PreparationRequest& request, const Shape& shape);
   // Makes D of the parts' sums, which it adds in a fixed order.
+  static bool can_add(const Signature& signature, std::int64_t parts);
   static DirectLaunch adding(const PreparationRequest& request, std::int64_t parts);
 
   unsigned blocks() const { return blocks_; }
@@ -38,7 +36,6 @@ class DirectLaunch {
   DirectLaunch(const PreparationRequest& request, const Shape& shape, std::int64_t items);
 
   const Signature signature_;
-  const bool x_is_a_;
   const Kernel kernel_;
   kernels::Direct call_;
   unsigned blocks_;

@@ -24,8 +24,7 @@ struct Cut {
         parts(divide_up(signature.k, part_k)) {}
 
   bool suits(const Signature& signature) const {
-    return suits_direct_kernels(signature) && signature.batch <= most_batches && whole_parts >= 2 &&
-           signature.m * signature.n <= DirectLaunch::most_items / parts / signature.batch;
+    return signature.batch <= most_batches && whole_parts >= 2 && DirectLaunch::can_add(signature, parts);
   }
 
   std::int64_t part_k, whole_parts, rest_k, parts;
@@ -37,9 +36,7 @@ std::int64_t step_of_k(const Signature& signature, Matrix input) {
   return held.element_bytes * (held.along == Dimension::k ? 1 : held.ld);
 }
 
-std::int64_t sums_bytes(const Signature& whole) {
-  return whole.m * whole.n * bytes_of(direct_sum_type(whole));
-}
+std::int64_t sums_bytes(const Signature& whole) { return whole.m * whole.n * bytes_of(sum_type_of(whole)); }
 
 // The bare sums of `k` terms, for each of the call's batch, in the layout that the adding kernel reads.
 Signature sums_product(const Signature& whole, std::int64_t k) {
@@ -49,7 +46,7 @@ Signature sums_product(const Signature& whole, std::int64_t k) {
   product.beta = BetaClass::zero;
   product.pointer_mode = PointerMode::host;
   product.in_place = true;
-  product.c = product.d = {storage(whole, Matrix::d).width, whole.m * whole.n, direct_sum_type(whole),
+  product.c = product.d = {storage(whole, Matrix::d).width, whole.m * whole.n, sum_type_of(whole),
                            whole.d.order, alignment_class(sums_bytes(whole))};
   return product;
 }
@@ -145,7 +142,7 @@ class SplitKind final : public Kind {
   constexpr SplitKind() : Kind({"Split", 1, Method::reshaping, parameters}) {}
 
   std::optional<ComputeType> arithmetic(const Signature& signature) const override {
-    return direct_arithmetic(signature);
+    return plain_arithmetic(signature);
   }
 
   // Enough parts to give each SM a tile, and four.

@@ -1,5 +1,6 @@
 // cuBLAS's fast int8 kernels want k to run along the lines of both inputs. An input that lies the other way
-// is copied, transposed, into scratch.
+// is copied, transposed, into scratch. So are the few columns of a batch that shares its other input, which
+// can then be folded.
 #include "shim/kinds/block.hpp"
 #include "shim/kinds/recipe_kind.hpp"
 
@@ -12,24 +13,27 @@ constexpr Parameter parameters[] = {{.name = "inputs", .words = input_names}};
 constexpr std::int64_t line_grain = 128;  // Bytes.
 constexpr double step_us = 4;             // To launch one.
 
-// Makes `product` read a copy of the input, which `recipe` makes.
-void transpose(Matrix input, BlockProduct& product, Recipe& recipe) {
+// Makes `product` read a copy of the input, which `recipe` makes. No product conjugates an input without
+// transposing it, so that is left to the copy, and false if it can't.
+bool transpose(Matrix input, BlockProduct& product, Recipe& recipe) {
+  Transpose& transposition = input == Matrix::a ? product.signature.trans_a : product.signature.trans_b;
   const Storage held = storage(product.signature, input);
   const std::int64_t bytes = held.element_bytes, batches = held.stride == 0 ? 1 : held.batches;
   const std::int64_t pitch = round_up(held.lines * bytes, line_grain),
                      stride = batches > 1 ? pitch * held.width : 0;
   Place& place = place_of(product.places, input);
   const Place copy{Place::staging, recipe.staging};
-  recipe.steps.emplace_back(TransposeStep{place,
-                                          copy,
-                                          {.from_pitch = held.ld * bytes,
-                                           .from_stride = held.stride * bytes,
-                                           .to_pitch = pitch,
-                                           .to_stride = stride,
-                                           .width = held.width,
-                                           .lines = held.lines,
-                                           .batches = batches,
-                                           .element_bytes = static_cast<std::int32_t>(bytes)}});
+  const kernels::Transposition kernel{.from_pitch = held.ld * bytes,
+                                      .from_stride = held.stride * bytes,
+                                      .to_pitch = pitch,
+                                      .to_stride = stride,
+                                      .width = held.width,
+                                      .lines = held.lines,
+                                      .batches = batches,
+                                      .element_bytes = static_cast<std::int32_t>(bytes),
+                                      .conjugates = transposition == Transpose::conjugated};
+  if (kernel.conjugates && !kernel.is_narrow()) return false;
+  recipe.steps.emplace_back(TransposeStep{place, copy, kernel});
   recipe.staging += round_up(pitch * held.width * batches, workspace_alignment);
 
   place = copy;
@@ -37,18 +41,27 @@ void transpose(Matrix input, BlockProduct& product, Recipe& recipe) {
   layout.ld = pitch / bytes;
   layout.stride = stride / bytes;
   layout.alignment = fast_alignment;
-  Transpose& transposition = input == Matrix::a ? product.signature.trans_a : product.signature.trans_b;
   transposition = transposition == Transpose::none ? Transpose::transposed : Transpose::none;
+  return true;
+}
+
+bool is_worth_turning(const Signature& signature, Matrix input) {
+  constexpr std::int64_t few = 32;
+  const Storage held = storage(signature, input),
+                other = storage(signature, input == Matrix::a ? Matrix::b : Matrix::a);
+  const bool could_fold = signature.batch > 1 && other.stride == 0 && held.width <= few &&
+                          other.width * other.lines > few * held.lines;
+  return held.along != Dimension::k && (signature.a.type == DataType::i8 || could_fold);
 }
 
 class TransposedKind final : public RecipeKind {
  public:
-  constexpr TransposedKind() : RecipeKind({"Transposed", 1, Method::reshaping, parameters}) {}
+  constexpr TransposedKind() : RecipeKind({"Transposed", 2, Method::reshaping, parameters}) {}
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
-    const bool turns_a = storage(signature, Matrix::a).along != Dimension::k;
-    const bool turns_b = storage(signature, Matrix::b).along != Dimension::k;
-    if (signature.a.type != DataType::i8 || (!turns_a && !turns_b)) return {};
+    const bool turns_a = is_worth_turning(signature, Matrix::a),
+               turns_b = is_worth_turning(signature, Matrix::b);
+    if (!turns_a && !turns_b) return {};
     const Plan::Values values{static_cast<int>(!turns_b ? Inputs::a : !turns_a ? Inputs::b : Inputs::both)};
     const std::optional<Recipe> made = recipe(signature, values);
     if (!made || made->staging > resources.staging) return {};
@@ -62,9 +75,7 @@ class TransposedKind final : public RecipeKind {
     Recipe made;
     for (const Matrix input : {Matrix::a, Matrix::b}) {
       if (inputs == (input == Matrix::a ? Inputs::b : Inputs::a)) continue;
-      // No product conjugates an input without transposing it.
-      if ((input == Matrix::a ? whole.trans_a : whole.trans_b) == Transpose::conjugated) return std::nullopt;
-      transpose(input, product, made);
+      if (!transpose(input, product, made)) return std::nullopt;
     }
     made.add_product({product.signature, false}, product.places);
     return made;

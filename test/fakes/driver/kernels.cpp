@@ -9,6 +9,7 @@
 #include "shim/kernels/transpose.hpp"
 #include "shim/kinds/direct/kernel.hpp"
 #include "test/fakes/driver/machine.hpp"
+#include "test/fakes/driver/products.hpp"
 #include "test/kinds/cluster_sum.hpp"
 
 using namespace tunable::fake;
@@ -64,6 +65,24 @@ constexpr Kernel known_kernels[] = {
 #define ROW(type, Element, u, v) \
   {"tunable_direct_" #type "_" #u "x" #v, prepare<kernels::DirectKernel<Element, u, v>>},
         TUNABLE_DIRECT_KERNELS(ROW)
+#undef ROW
+#define ROW(type, Element, u, v) {"tunable_buffered_" #type "_" #u "x" #v, prepare<kernels::Buffered>},
+            TUNABLE_BUFFERED_KERNELS(ROW)
+#undef ROW
+#define ROW(inputs, columns) {"tunable_skinny_" #inputs "_" #columns, prepare<kernels::Skinny>},
+                TUNABLE_SKINNY_KERNELS(ROW)
+#undef ROW
+#define ROW(type, Element, rows, columns, loads) \
+  {"tunable_streamed_" #type "_" #rows "x" #columns "_" #loads, prepare<kernels::Streamed>},
+                    TUNABLE_STREAMED_KERNELS(ROW)
+#undef ROW
+#define ROW(type, Element, columns) {"tunable_wide_" #type "_" #columns, prepare<kernels::Wide>},
+                        TUNABLE_WIDE_KERNELS(ROW)
+#undef ROW
+#define ROW(type, Element)                                 \
+  {"tunable_emulated_" #type, prepare<kernels::Emulated>}, \
+      {"tunable_emulated_split_" #type, prepare<kernels::EmulatedSplit>},
+                            TUNABLE_EMULATED_KERNELS(ROW)
 #undef ROW
 };
 
@@ -157,6 +176,7 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void** parameters, void** extra) {
   for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) continue;
     if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) return CUDA_ERROR_INVALID_VALUE;
     if (config->gridDimX % attribute.value.clusterDim.x != 0) return CUDA_ERROR_INVALID_CLUSTER_SIZE;
   }
@@ -167,8 +187,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void*
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction handle) {
   return driver_call([&] {
-    require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-    *value = reinterpret_cast<const Function*>(handle)->shared_limit;
+    require(attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES && handle != nullptr);
+    *value = 0;
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <random>
+#include <tuple>
 #include <utility>
 
 #include "test/preload/support/testing.hpp"
@@ -18,8 +19,9 @@ class Dice {
   }
 
   std::string any_problem() {
-    const std::string op =
-        is_thin_ ? one_of({"NN", "NT", "TN", "TT", "CN", "NC", "CC"}) : one_of({"NN", "NT", "TN", "TT"});
+    const std::string op = is_thin_ || only_type_ == "c32"
+                               ? one_of({"NN", "NT", "TN", "TT", "CN", "NC", "CC"})
+                               : one_of({"NN", "NT", "TN", "TT"});
     const int m = size(), n = size(),
               k = has_long_k_ || (is_thin_ && below(4) == 0) ? 300 + below(300) : size(),
               batch = below(3) == 0 ? 2 + below(3) : 1;
@@ -110,6 +112,53 @@ class Dice {
     return plan + " parts=" + one_of({"1", "1", "3", "20", "300"});
   }
 
+  // For the kernels that fetch through the copy engine: the inputs' lines are aligned, and D's may not be.
+  std::string fed_problem(const std::vector<std::string>& types, const std::vector<std::string>& ops,
+                          int longest_side, int k_unit = 1) {
+    const std::string type = one_of(types);
+    const bool is_fp8 = type.starts_with("e"), is_half = type.ends_with("16");
+    const std::string op = is_half ? one_of(ops) : "TN";
+    const int bytes = is_half ? 2 : is_fp8 ? 1 : 4, unit = 16 / bytes, side_unit = is_fp8 ? 16 : 1;
+    const auto side = [&] {
+      return side_unit * (1 + below((below(2) == 0 ? 40 : longest_side) / side_unit));
+    };
+    const int m = side(), n = side(), batch = !is_fp8 && below(4) == 0 ? 2 + below(2) : 1;
+    const int k = below(2) == 0
+                      ? 128 * (1 + below(4))
+                      : std::max(k_unit, side_unit) * (1 + below(400 / std::max(k_unit, side_unit)));
+    add("type", type == "tf32" ? "fp32 compute=tf32" : type), add("op", op);
+    add("m", m), add("n", n), add("k", k), add("batch", batch), add("suggestion", -1);
+    const bool is_wide = type != "tf32" && longest_side < 300 && below(4) == 0;
+    if (is_wide) add("out", "fp32");
+    for (const auto& [name, width, lines] : {std::tuple("a", op[0] == 'N' ? m : k, op[0] == 'N' ? k : m),
+                                             {"b", op[1] == 'N' ? k : n, op[1] == 'N' ? n : k}}) {
+      const int ld = (width + unit - 1) / unit * unit + unit * below(2);
+      add(std::string("ld") + name, ld), add(std::string("offset_") + name, 16 * below(3));
+      if (batch > 1) add(std::string("stride_") + name, below(5) == 0 ? 0 : ld * lines + unit * below(2));
+    }
+    if (is_fp8) add("scales", one_of({"none", "scalar", "vector"}));
+    if (!is_fp8) lay_out("d", {m, n}, is_wide ? 4 : bytes, batch);
+    add("alpha", one_of({"1", "1", "-1", "2"})), add("beta", one_of({"0", "0", "1", "-2"}));
+    if (!is_fp8 && below(4) == 0) add("pointer_mode", "device");
+    if (!is_fp8 && !is_wide) add_epilogue(bytes);
+    return std::exchange(words_, {});
+  }
+
+  // fp32 or complex64, over several tiles.
+  std::string emulable_problem() {
+    only_type_ = one_of({"fp32", "fp32", "c32"});
+    is_thin_ = false;
+    longest_ = below(3) == 0 ? 300 : 130;
+    return any_problem();
+  }
+
+  // One of these for each parameter, as in {"rows", {"8", "64"}}.
+  std::string plan_of(std::string kind,
+                      const std::vector<std::pair<std::string, std::vector<std::string>>>& choices) {
+    for (const auto& [name, values] : choices) kind += " " + name + "=" + one_of(values);
+    return kind;
+  }
+
   // A batch that shares A, whose columns follow each other, alternate, or do neither.
   std::pair<std::string, std::string> foldable_problem_and_plan() {
     is_thin_ = below(4) == 0;  // For the complex types.
@@ -149,10 +198,11 @@ class Dice {
   void add(const std::string& name, int value) { add(name, std::to_string(value)); }
   int size() {
     if (is_thin_) return 1 + below(below(2) == 0 ? 5 : 24);
-    return below(4) == 0 ? 8 + 8 * below(12) : 8 + below(130);
+    return below(4) == 0 ? 8 + 8 * below(12) : 8 + below(longest_);
   }
 
   int choose_type() {
+    if (!only_type_.empty()) return add("type", only_type_), only_type_ == "c32" ? 8 : 4;
     if (is_thin_ && below(3) == 0) {
       const bool is_double = below(2) == 0;
       add("type", is_double ? "c64" : "c32");
@@ -182,7 +232,8 @@ class Dice {
   }
 
   std::mt19937 engine_;
-  std::string words_;
+  std::string words_, only_type_;
+  int longest_ = 130;
   bool is_thin_ = false, has_long_k_ = false;
 };
 

@@ -7,13 +7,14 @@ namespace {
 
 // Returns how many of the problems ran the plan. The real library refuses some, with or without the shim.
 template <typename Choose>
-int run_forced(int count, const Choose& choose) {
+int run_forced(int count, const Choose& choose, const std::string& numerics = "same") {
   const Workplace place;
   std::optional<Host> current;
   int ran = 0;
   for (int i = 0; i < count; ++i) {
     // Each call reads the statistics, which grow with every problem.
-    if (i % 25 == 0) current.emplace(place, Environment{{"TUNABLE_TUNING", "0"}});
+    if (i % 25 == 0)
+      current.emplace(place, Environment{{"TUNABLE_TUNING", "0"}, {"TUNABLE_NUMERICS", numerics}});
     Host& host = *current;
     const auto [problem, plan] = choose();
     INFO(problem << ": " << plan);
@@ -52,6 +53,87 @@ TEST_CASE("direct plans for random GEMVs and pointer arrays are exact and stay i
   if (lacks_gpu()) return;
   Dice dice(6);
   CHECK(run_forced(150, [&] { return std::pair{dice.unstrided_problem(), dice.direct_plan()}; }) >= 120);
+}
+
+TEST_CASE("buffered plans for random problems are exact and stay inside their operands") {
+  if (lacks_gpu()) return;
+  Dice dice(10);
+  const auto plan = [&](const std::vector<std::string>& tiles) {
+    return dice.plan_of("Buffered", {{"outputs", tiles},
+                                     {"rows", {"3", "16", "24", "32"}},
+                                     {"columns", {"5", "16", "32"}},
+                                     {"matrices", {"1", "1", "2", "4"}},
+                                     {"depth", {"7", "16", "32", "64"}},
+                                     {"parts", {"1", "1", "1", "3"}}});
+  };
+  CHECK(run_forced(100, [&] {
+          return std::pair{dice.any_problem(), plan({"4x4", "4x4", "16x16", "32x32"})};
+        }) >= 35);
+  CHECK(run_forced(150, [&] {
+          return std::pair{dice.thin_problem(), plan({"1x1", "1x4", "4x1", "4x4"})};
+        }) >= 100);
+  const auto in_halves = [&] { return dice.fed_problem({"bf16", "fp16"}, {"NN", "NT", "TN", "TT"}, 100); };
+  CHECK(run_forced(40, [&] { return std::pair{in_halves(), plan({"16x16", "32x32"})}; }) >= 20);
+}
+
+TEST_CASE("skinny plans for random problems are exact and stay inside their operands") {
+  if (lacks_gpu()) return;
+  Dice dice(11);
+  const auto choose = [&] {
+    return std::pair{
+        dice.fed_problem({"bf16", "bf16", "fp16", "tf32", "e4m3"}, {"TN", "TN", "NN", "NT", "TT"}, 200),
+        dice.plan_of("Skinny", {{"rows_of", {"a", "b"}},
+                                {"rows", {"8", "40", "64", "72", "128"}},
+                                {"columns", {"8", "16", "32", "64", "128"}},
+                                {"parts", {"1", "1", "2", "3", "8"}},
+                                {"depth", {"1", "2", "3"}},
+                                {"buffers", {"1", "2", "3"}}})};
+  };
+  CHECK(run_forced(120, choose) >= 80);
+}
+
+TEST_CASE("streamed plans for random problems are exact and stay inside their operands") {
+  if (lacks_gpu()) return;
+  Dice dice(12);
+  const auto choose = [&] {
+    const bool is_smallest = dice.below(2) == 0;
+    const std::vector<std::string> few_rows{"1", "5", "8"}, any_rows{"3", "9", "16"}, few_loads{"2", "4"},
+        any_loads{"2", "4", "6", "8"};
+    return std::pair{dice.fed_problem({"bf16", "fp16"}, {"TN"}, 100, 8),
+                     dice.plan_of("Streamed", {{"rows_of", {"a", "b"}},
+                                               {"rows", is_smallest ? few_rows : any_rows},
+                                               {"columns", {"8", is_smallest ? "8" : "16"}},
+                                               {"warps", {is_smallest ? "2" : "8", "9", "16"}},
+                                               {"loads", is_smallest ? any_loads : few_loads}})};
+  };
+  CHECK(run_forced(60, choose) >= 45);
+}
+
+TEST_CASE("wide plans for random problems are exact and stay inside their operands") {
+  if (lacks_gpu()) return;
+  Dice dice(13);
+  const auto plan = [&] {
+    return dice.plan_of("Wide", {{"columns", {"128", "192", "256"}}, {"sharers", {"1", "2"}}});
+  };
+  // Under an SM count target, each block has several tiles.
+  const auto problem = [&] {
+    return dice.fed_problem({"bf16", "fp16"}, {"NN", "NT", "TN", "TT"}, 600) +
+           dice.one_of({"", " sm_target=2"});
+  };
+  CHECK(run_forced(40, [&] { return std::pair{problem(), plan()}; }) >= 28);
+  CHECK(run_forced(60, [&] { return std::pair{dice.any_problem(), "Copied with " + plan()}; }) >= 15);
+}
+
+TEST_CASE("emulated plans for random problems are exact and stay inside their operands") {
+  if (lacks_gpu()) return;
+  Dice dice(14);
+  const auto choose = [&] {
+    return std::pair{dice.emulable_problem() + dice.one_of({"", "", "", " sm_target=2"}),
+                     dice.plan_of("Emulated", {{"rows_of", {"a", "b"}},
+                                               {"panel", {"0", "1", "2", "99"}},
+                                               {"parts", {"1", "1", "2", "3"}}})};
+  };
+  CHECK(run_forced(80, choose, "emulate") >= 50);
 }
 
 TEST_CASE("split plans for random problems are exact and stay inside their operands") {

@@ -1,0 +1,83 @@
+// One call, as every built-in kernel sees it.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <type_traits>
+
+#include "shim/kernels/view.hpp"
+
+namespace tunable::kernels {
+
+// Element (i, j) of a batch lies at `address`, plus these many bytes for each step of an index. Of a
+// pointer-array batch, `address` and `batch` lead to the matrix's pointer instead.
+struct Strided {
+  std::uint64_t address = 0;
+  std::int64_t i = 0, j = 0, batch = 0;
+
+  TUNABLE_ANYWHERE std::uint64_t at(std::int64_t first, std::int64_t second, std::int64_t matrix) const {
+    return address + first * i + second * j + matrix * batch;
+  }
+};
+
+// Floats that multiply an fp8 input: none, one, or with a step one for each row.
+struct Scale {
+  std::uint64_t address = 0, step = 0;
+};
+
+enum class Activation : std::uint8_t { none, relu, gelu };
+
+// D(u, v) = activation(alpha sum X(u, k) Y(v, k) + beta C(u, v) + bias(u, v)). X is A or B, and Y the other.
+struct Product {
+  Strided x, y, d;
+  std::int64_t k = 0;
+  std::uint32_t u = 0, v = 0, batches = 1;
+  DataType x_type = DataType::unset, y_type = DataType::unset, d_type = DataType::unset,
+           bias_type = DataType::unset;  // C's is D's.
+  Activation activation = Activation::none;
+  bool conjugates_x = false, conjugates_y = false, has_pointer_arrays = false;
+  std::uint64_t alpha_address = 0, beta_address = 0;  // If they are on the device.
+  Number alpha, beta;
+  Strided bias, c;  // Either may have no address.
+  Scale x_scale, y_scale;
+};
+
+// Aligned as its parts are, which is all that callers promise.
+template <typename Real>
+struct Complex {
+  Real real, imaginary;
+
+  TUNABLE_ANYWHERE Complex operator+(Complex other) const {
+    return {real + other.real, imaginary + other.imaginary};
+  }
+  TUNABLE_ANYWHERE Complex operator*(Complex other) const {
+    return {real * other.real - imaginary * other.imaginary, real * other.imaginary + imaginary * other.real};
+  }
+  TUNABLE_ANYWHERE bool operator==(Complex other) const {
+    return real == other.real && imaginary == other.imaginary;
+  }
+};
+
+template <typename Element>
+using SumOf = std::conditional_t<sizeof(Element) <= 2, float, Element>;
+
+// Alpha or beta.
+template <typename Sum>
+TUNABLE_ANYWHERE Sum scalar(Number on_host, std::uint64_t address) {
+  if (address != 0) return *reinterpret_cast<const Sum*>(address);
+  if constexpr (std::is_floating_point_v<Sum>) {
+    return static_cast<Sum>(on_host.real);
+  } else {
+    using Real = decltype(Sum::real);
+    return {static_cast<Real>(on_host.real), static_cast<Real>(on_host.imaginary)};
+  }
+}
+
+// Where the sum over one part of k waits for the launch that adds the parts: [part][batch][v][u].
+TUNABLE_ANYWHERE std::uint64_t partial_index(const Product& product, std::uint32_t u, std::uint32_t v,
+                                             std::uint32_t batch, std::uint32_t part) {
+  return ((std::uint64_t{part} * product.batches + batch) * product.v + v) * product.u + u;
+}
+
+}  // namespace tunable::kernels

@@ -1,0 +1,120 @@
+// From a warp's sums to D. Sum 4 j + 2 h + e of a thread belongs to row 2 `fragment_row()` + h of the warp's
+// 16, and to the real column 8 j + 2 `fragment_pair()` + e.
+#pragma once
+
+#include "shim/kernels/epilogue.cuh"
+#include "shim/kinds/emulated/pieces.cuh"
+
+namespace tunable::kernels {
+
+template <typename Element>
+class Results {
+ public:
+  static constexpr bool is_complex = !std::is_same_v<Element, float>;
+  static constexpr int reals = Emulated::side / 2, count = is_complex ? reals / 2 : reals;
+
+  // `corner` is the warp's, in reals.
+  __device__ __forceinline__ Results(const Product& product, Position corner, std::uint32_t batch)
+      : product_(product),
+        places_{{corner.u + 2 * fragment_row(), (corner.v + 2 * fragment_pair()) / (is_complex ? 2 : 1)},
+                {product.u, product.v},
+                batch} {}
+
+  __device__ __forceinline__ void write(const float (&sums)[reals]) const {
+    constexpr float unscale = 1 / piece_scale / piece_scale;
+    Element values[count];
+    float poison[4] = {};  // NaN once a sum isn't finite.
+#pragma unroll
+    for (int i = 0; i < reals; ++i) poison[i % 4] = fmaf(sums[i], 0, poison[i % 4]);
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      if constexpr (is_complex) {
+        values[i] = {sums[2 * i] * unscale, sums[2 * i + 1] * unscale};
+      } else {
+        values[i] = sums[i] * unscale;
+      }
+    }
+    const Finisher<Element> finisher(product_);
+    if (poison[0] + poison[1] + poison[2] + poison[3] != 0 && finisher.needs_sums()) recompute(values);
+    finisher.template finish<Element>(values, places_);
+    store(values);
+  }
+
+ private:
+  struct Offset {
+    __device__ __forceinline__ Position operator()(int i) const {
+      return is_complex ? Position{i % 2U, i / 2 * 4U} : Position{i / 2 % 2U, i / 4 * 8U + i % 2};
+    }
+  };
+
+  // With plain multiply-adds, for inputs that hold NaN or Inf, or are too large to be scaled.
+  __device__ __forceinline__ void recompute(Element (&values)[count]) const {
+    const auto conjugated = [](Element value, [[maybe_unused]] bool conjugates) {
+      if constexpr (is_complex) value.imaginary = conjugates ? -value.imaginary : value.imaginary;
+      return value;
+    };
+    constexpr int columns = count / 2, at_a_time = is_complex ? 4 : 8;
+    const auto index = [](int row, int column) {
+      return is_complex ? 2 * column + row : column / 2 * 4 + 2 * row + column % 2;
+    };
+    std::uint64_t x = product_.x.at(places_.first.u, 0, places_.batch),
+                  y = product_.y.at(places_.first.v, 0, places_.batch);
+#pragma unroll
+    for (Element& value : values) value = {};
+#pragma unroll 1
+    for (std::int64_t k = 0; k < product_.k; ++k, x += product_.x.j, y += product_.y.j) {
+      Element left[2];
+      for (int row = 0; row < 2; ++row)
+        left[row] = load_global<Element>(x + row * product_.x.i, places_.has(index(row, 0)));
+#pragma unroll
+      for (int first = 0; first < columns; first += at_a_time) {
+        Element right[at_a_time];
+#pragma unroll
+        for (int j = 0; j < at_a_time; ++j) {
+          const int i = index(0, first + j);
+          right[j] = load_global<Element>(y + places_.offset(i).v * product_.y.i, places_.has(i));
+        }
+#pragma unroll
+        for (int j = 0; j < 2 * at_a_time; ++j) {
+          Element& value = values[index(j % 2, first + j / 2)];
+          value = value + conjugated(left[j % 2], product_.conjugates_x) *
+                              conjugated(right[j / 2], product_.conjugates_y);
+        }
+      }
+    }
+  }
+
+  __device__ __forceinline__ void store(const Element (&values)[count]) const {
+    const Strided& d = product_.d;
+    // Two reals at a time, where they are adjacent and aligned.
+    const bool along_v = d.j == sizeof(float);
+    const bool in_pairs = places_.has(count - 1) && (is_complex || along_v || d.i == sizeof(float)) &&
+                          (places_.address(d, 0) | (is_complex ? 0
+                                                    : along_v  ? d.i
+                                                               : d.j)) %
+                                  8 ==
+                              0;
+    const auto store_pair = [&](int i, float first, float second) {
+      store_global(places_.address(d, i), float2{first, second});
+    };
+    if (!in_pairs) {
+#pragma unroll
+      for (int i = 0; i < count; ++i) store_global(places_.address(d, i), values[i], places_.has(i));
+    } else if constexpr (is_complex) {
+#pragma unroll
+      for (int i = 0; i < count; ++i) store_pair(i, values[i].real, values[i].imaginary);
+    } else if (along_v) {
+#pragma unroll
+      for (int i = 0; i < count; i += 2) store_pair(i, values[i], values[i + 1]);
+    } else {
+#pragma unroll
+      for (int i = 0; i < count; i += 4)
+        store_pair(i, values[i], values[i + 2]), store_pair(i + 1, values[i + 1], values[i + 3]);
+    }
+  }
+
+  const Product& product_;
+  const Places<Offset> places_;
+};
+
+}  // namespace tunable::kernels

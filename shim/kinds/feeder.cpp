@@ -1,0 +1,86 @@
+#include "shim/kinds/feeder.hpp"
+
+#include "shim/device/capture.hpp"
+
+namespace tunable {
+namespace {
+
+using kernels::Feed;
+
+std::int64_t block_k(const Signature& signature) { return Feed::line_bytes / bytes_of(signature.a.type); }
+
+// The copy engine rounds to TF32, where the tensor cores would truncate.
+CUtensorMapDataType map_type(std::int64_t element_bytes) {
+  if (element_bytes == 4) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+  return element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8;
+}
+
+}  // namespace
+
+bool has_aligned_lines(const Signature& signature, Matrix input) {
+  const Storage held = storage(signature, input);
+  const std::int64_t steps = (held.lines > 1 ? held.ld : 0) | held.stride;
+  return alignment_class(operand(signature, input).alignment | steps * held.element_bytes) >= fast_alignment;
+}
+
+bool runs_along_k(const Signature& signature, Matrix input) {
+  return storage(signature, input).along == Dimension::k;
+}
+
+bool can_be_fed(const Signature& signature) {
+  const DataType type = signature.a.type;
+  const auto can_fetch = [&](Matrix input) {
+    const Storage held = storage(signature, input);
+    return has_aligned_lines(signature, input) && held.ld >= held.width && held.span_bytes() < 1024 * gib &&
+           (bytes_of(type) == 2 || runs_along_k(signature, input));
+  };
+  const bool is_tf32 = type == DataType::f32 && signature.compute == ComputeType::tf32;
+  const bool is_narrow =
+      bytes_of(type) == 2 || (is_fp8(type) && (type == DataType::e4m3 || signature.b.type == DataType::e4m3));
+  return (is_narrow || is_tf32) && signature.k <= INT32_MAX / 2 && can_fetch(Matrix::a) &&
+         can_fetch(Matrix::b);
+}
+
+std::int64_t blocks_of_k(const Signature& signature) { return divide_up(signature.k, block_k(signature)); }
+
+bool has_whole_blocks(const Signature& signature) { return signature.k % block_k(signature) == 0; }
+
+CUresult launch_early(const Kernel& kernel, const void* call, unsigned blocks, const Arguments& arguments) {
+  const EarlyStart start(kernel.driver(), arguments.stream, arguments.may_start_early);
+  return kernel.launch(call, blocks, arguments.stream, start.pays());
+}
+
+Feeder::Feeder(const Signature& signature, Matrix input, std::int64_t rows, std::int64_t depth,
+               bool is_shared) {
+  const Storage held = storage(signature, input);
+  const bool along_k = runs_along_k(signature, input), has_blocks = along_k && depth > 1;
+  const std::uint32_t block = narrow_count(block_k(signature)), stage_k = narrow_count(depth) * block;
+  const std::uint32_t box_rows = along_k && !is_shared ? narrow_count(rows) : Feed::slice_rows;
+  const std::uint32_t box_bytes = narrow_count(depth) * box_rows * Feed::line_bytes;
+  feed_ = {.runs_along_k = along_k,
+           .k_step = has_blocks ? 0 : stage_k,
+           .block_step = has_blocks ? narrow_count(depth) : 0,
+           .batch_step = held.stride != 0,
+           .boxes = narrow_count(divide_up(rows, box_rows)),
+           .box_bytes = box_bytes,
+           .block_pitch = box_rows * Feed::line_bytes,
+           .slice_pitch = along_k ? Feed::slice_bytes : box_bytes};
+
+  // A dimension of size 1 still needs an aligned step.
+  const std::uint64_t pitch = round_up(held.ld * held.element_bytes, fast_alignment);
+  tensor_ = {
+      .type = map_type(held.element_bytes),
+      .sizes = {narrow_count(has_blocks ? block : held.width), narrow_count(held.lines),
+                narrow_count(has_blocks ? held.width / block : 1),
+                narrow_count(held.stride != 0 ? held.batches : 1)},
+      .steps = {pitch, Feed::line_bytes,
+                held.stride != 0 ? static_cast<std::uint64_t>(held.stride * held.element_bytes) : pitch},
+      .box = {block, along_k ? box_rows : stage_k, has_blocks ? narrow_count(depth) : 1, 1},
+      .swizzle = CU_TENSOR_MAP_SWIZZLE_128B};
+}
+
+CUresult Feeder::map(const Driver& driver, std::uint64_t address, CUtensorMap& map) const {
+  return make_tensor_map(driver, tensor_, address, map);
+}
+
+}  // namespace tunable

@@ -1,0 +1,41 @@
+// The host's side of a `kernels::Feed`.
+#pragma once
+
+#include "shim/kernels/feed.hpp"
+#include "shim/kinds/product.hpp"
+
+namespace tunable {
+
+constexpr int hopper = 90;                          // The compute capability.
+constexpr std::int64_t prefetched_bytes = 4 * mib;  // What memory delivers while a launch is under way.
+
+// Whether every line of the input starts on a multiple of 16 bytes.
+bool has_aligned_lines(const Signature& signature, Matrix input);
+bool runs_along_k(const Signature& signature, Matrix input);
+
+// Whether the copy engine can fetch both inputs in a layout that `wgmma` takes for their types.
+bool can_be_fed(const Signature& signature);
+
+// Blocks of k, the last of which may be short.
+std::int64_t blocks_of_k(const Signature& signature);
+// A stage can hold several blocks only if none is short.
+bool has_whole_blocks(const Signature& signature);
+
+// Of a kernel that waits for the one before by itself.
+CUresult launch_early(const Kernel& kernel, const void* call, unsigned blocks, const Arguments& arguments);
+
+class Feeder {
+ public:
+  // `rows` is a multiple of 8. An input that blocks share comes in boxes of 64 rows.
+  Feeder(const Signature& signature, Matrix input, std::int64_t rows, std::int64_t depth,
+         bool is_shared = false);
+
+  const kernels::Feed& feed() const { return feed_; }
+  CUresult map(const Driver& driver, std::uint64_t address, CUtensorMap& map) const;
+
+ private:
+  kernels::Feed feed_;
+  TiledTensor tensor_;
+};
+
+}  // namespace tunable

@@ -1,0 +1,60 @@
+// A call, in the terms of the built-in kernels.
+#pragma once
+
+#include "shim/kernels/product.hpp"
+#include "shim/kinds/executable.hpp"
+
+namespace tunable {
+
+// The parameter that says which input is the kernels' X, whose rows are the rows of a tile.
+inline constexpr std::string_view input_names[] = {"a", "b"};
+inline constexpr Parameter rows_of_parameter{.name = "rows_of", .words = input_names};
+
+// A signature, with one of its inputs as X.
+struct Oriented {
+  Oriented(const Signature& whole, Matrix x_input);
+  // With X such that D's lines run along u.
+  static Oriented along_lines(const Signature& whole);
+
+  const Signature& signature;
+  Matrix x, y;
+  Dimension along_u;
+  std::int64_t u, v;
+};
+
+// What a family of kernels can do, beyond a plain product of one type with a bias.
+struct Abilities {
+  bool activations = false;
+  bool wide_output = false;  // fp32 from 16-bit inputs.
+  bool fp8 = false;          // With scales, and any output of 16 or 32 bits.
+};
+
+// Whether such kernels take the outputs' types, the scalars and the epilogue.
+bool is_within(const Abilities& abilities, const Signature& signature);
+
+// The type in which the kernels add.
+DataType sum_type_of(const Signature& signature);
+ComputeType plain_arithmetic(const Signature& signature);
+
+// All of a kernel's `Product` that the signature decides, and the rest.
+kernels::Product product_of(const Oriented& oriented);
+void bind(const Oriented& oriented, const Arguments& arguments, kernels::Product& product);
+
+// For a count that is known to fit.
+constexpr std::uint32_t narrow_count(std::int64_t count) { return static_cast<std::uint32_t>(count); }
+
+Launch launch_of(CUresult result);
+
+// A plan that runs on kernels of ours alone. Their offsets have 64 bits.
+class BuiltInProduct : public Executable {
+ protected:
+  explicit BuiltInProduct(const Oriented& oriented)
+      : Executable(oriented.signature), signature_(oriented.signature), oriented_(signature_, oriented.x) {
+    needs_.has_huge_product = false;
+  }
+
+  const Signature signature_;
+  const Oriented oriented_;
+};
+
+}  // namespace tunable

@@ -1,0 +1,213 @@
+// Hopper kernels for products with a few columns or rows, whose time goes to reading the other input. One
+// launch fills the GPU, and a cluster shares a tile's k without any workspace.
+#include <algorithm>
+#include <bit>
+
+#include "shim/base/format.hpp"
+#include "shim/kinds/feeder.hpp"
+#include "shim/kinds/skinny/arguments.hpp"
+
+namespace tunable {
+
+extern "C" const Image tunable_image_skinny;
+
+namespace {
+
+using kernels::Divider, kernels::Feed, kernels::Skinny;
+
+constexpr std::int64_t most_shared_bytes = 224 << 10, most_depth = 4;
+constexpr std::size_t most_candidates = 8;
+// A tile's rows and columns, the parts of k, and the stages with their blocks of k.
+constexpr Parameter parameters[] = {rows_of_parameter,
+                                    {"rows", 8, Skinny::most_rows},
+                                    {"columns", 8, Skinny::most_columns},
+                                    {"parts", 1, Skinny::most_parts},
+                                    {"depth", 1, most_depth},
+                                    {"buffers", 1, Skinny::most_stages}};
+
+bool suits(const Signature& signature) {
+  return is_within({.activations = true, .wide_output = true, .fp8 = true}, signature) &&
+         can_be_fed(signature);
+}
+
+// What a plan's values come to for a signature.
+struct Tiling {
+  Tiling(const Signature& signature, const Plan::Values& values)
+      : oriented(signature, static_cast<Matrix>(values[0])),
+        rows(values[1]),
+        columns(values[2]),
+        depth(has_whole_blocks(signature) ? std::min(values[4], blocks_of_k(signature)) : 1),
+        chunks(divide_up(blocks_of_k(signature), depth)),
+        parts(std::min(values[3], chunks)),
+        stages(std::min(std::max<std::int64_t>(values[5], 2), divide_up(chunks, parts))),
+        tiles_u(divide_up(oriented.u, rows)),
+        tiles_v(divide_up(oriented.v, columns)),
+        warps(4 * divide_up(rows, Feed::slice_rows)),
+        x(signature, oriented.x, rows, depth),
+        y(signature, oriented.y, columns, depth),
+        stage_bytes(x.feed().bytes() + y.feed().bytes()) {}
+
+  double blocks() const {
+    return static_cast<double>(tiles_u * tiles_v) * static_cast<double>(oriented.signature.batch * parts);
+  }
+  std::int64_t shared_bytes() const {
+    const std::int64_t overshoot = (16 * warps - rows) * Feed::line_bytes;
+    const std::int64_t inbox =
+        parts > 1 ? round_up(divide_up(rows, 16) * columns / 8, parts) * Skinny::fragment_bytes : 0;
+    return stages * stage_bytes + std::max(overshoot, inbox);
+  }
+  bool fits_the_kernel() const { return shared_bytes() <= most_shared_bytes && blocks() <= INT32_MAX; }
+
+  Oriented oriented;
+  std::int64_t rows, columns, depth, chunks, parts, stages, tiles_u, tiles_v, warps;
+  Feeder x, y;
+  std::int64_t stage_bytes;
+};
+
+std::string kernel_name(const Tiling& tiling) {
+  const DataType x = operand(tiling.oriented.signature, tiling.oriented.x).type;
+  const DataType y = operand(tiling.oriented.signature, tiling.oriented.y).type;
+  if (is_fp8(x)) return format("tunable_skinny_{}_{}_{}", info(x).name, info(y).name, tiling.columns);
+  return format("tunable_skinny_{}_{}", x == DataType::f32 ? "tf32" : info(x).name, tiling.columns);
+}
+
+class SkinnyProduct final : public BuiltInProduct {
+ public:
+  SkinnyProduct(Gpu& gpu, const Tiling& tiling)
+      : BuiltInProduct(tiling.oriented),
+        x_(tiling.x),
+        y_(tiling.y),
+        kernel_(gpu.kernel(tunable_image_skinny, kernel_name(tiling).c_str(),
+                           {narrow_count(32 * tiling.warps + 32), narrow_count(tiling.shared_bytes()),
+                            narrow_count(tiling.parts)})) {
+    needs_.blocks = static_cast<std::int64_t>(tiling.blocks());
+    needs_.divides_k = tiling.parts > 1;
+    const std::int64_t bytes_a_k = oriented_.u * bytes_of(signature_.a.type);
+    const std::int64_t ahead = (getenv("LAB_AHEAD") ? atoi(getenv("LAB_AHEAD")) * mib : prefetched_bytes) /
+                               bytes_a_k / tiling.parts / signature_.batch;
+    call_ = {.parts = Divider::by(tiling.parts),
+             .tiles_v = Divider::by(tiling.tiles_v),
+             .tiles_u = Divider::by(tiling.tiles_u),
+             .rows = narrow_count(tiling.rows),
+             .depth = narrow_count(tiling.depth),
+             .stages = narrow_count(tiling.stages),
+             .stage_bytes = narrow_count(tiling.stage_bytes),
+             .chunks = narrow_count(tiling.chunks),
+             .ahead = narrow_count(std::min(ahead, signature_.k / tiling.parts)),
+             .x = x_.feed(),
+             .y = y_.feed(),
+             .product = product_of(oriented_)};
+  }
+
+  Launch run(cublasLtHandle_t /*handle*/, const Arguments& arguments,
+             const DescriptorSet* /*callers*/) const override {
+    Skinny call = call_;
+    bind(oriented_, arguments, call.product);
+    CUresult result = x_.map(kernel_.driver(), call.product.x.address, call.x_map);
+    if (result == CUDA_SUCCESS) result = y_.map(kernel_.driver(), call.product.y.address, call.y_map);
+    if (result == CUDA_SUCCESS) result = launch_early(kernel_, &call, needs_.blocks, arguments);
+    return launch_of(result);
+  }
+
+ private:
+  const Feeder x_, y_;
+  const Kernel kernel_;
+  Skinny call_;
+};
+
+// The values with as many stages as are of use, if the tile leaves room for enough.
+std::optional<Plan::Values> with_stages(const Signature& signature, Plan::Values values,
+                                        int multiprocessors) {
+  for (values[4] = most_depth; values[4] >= 1; values[4] /= 2) {
+    values[5] = Skinny::most_stages;
+    const Tiling deepest(signature, values);
+    // Where blocks take turns on an SM, two of them hide each other's ends.
+    const std::int64_t room = deepest.blocks() > multiprocessors ? 100 << 10 : 168 << 10;
+    values[4] = deepest.depth;
+    values[5] = std::min(deepest.stages, room / deepest.stage_bytes);
+    if (values[5] >= std::min<std::int64_t>(deepest.stages, values[4] > 1 ? 4 : 3) &&
+        Tiling(signature, values).fits_the_kernel()) {
+      return values;
+    }
+  }
+  return std::nullopt;
+}
+
+// Fitted to an H100: the longer of reading the inputs once and the busiest SM's fetching, plus the ends.
+double rough_us(const Tiling& tiling, int multiprocessors) {
+  constexpr double memory_bytes_a_us = 3.1e6, sm_bytes_a_us = 70e3, sm_rows_a_us = 5e3;
+  // Clusters lie within a group of SMs, so the large ones leave a few unused.
+  const double usable = multiprocessors * (tiling.parts > 2 ? 0.91 : 1);
+  const double turns = std::ceil(tiling.blocks() / usable);
+  const auto chunks = static_cast<double>(divide_up(tiling.chunks, tiling.parts));
+  const double fetching = static_cast<double>(tiling.stage_bytes) / sm_bytes_a_us;
+  const double multiplying =
+      static_cast<double>(tiling.depth * tiling.warps / 4 * (tiling.columns + 64)) / sm_rows_a_us * 2;
+  const double busy = turns * chunks * std::max(fetching, multiplying * 1.0);
+  const double reading = bytes_moved(tiling.oriented.signature) / memory_bytes_a_us;
+  return std::max(busy, reading) + 0.15 * std::min(busy, reading) + (tiling.parts > 1 ? 0.4 : 0) +
+         0.01 * static_cast<double>(tiling.columns) / static_cast<double>(tiling.parts) * turns;
+}
+
+class SkinnyKind final : public Kind {
+ public:
+  constexpr SkinnyKind() : Kind({"Skinny", 1, Method::built_in, parameters}) {}
+
+  std::string_view defect_of(const Plan::Values& values) const override {
+    if (values[1] % 8 != 0) return "rows must be a multiple of 8";
+    return std::has_single_bit(static_cast<std::uint64_t>(values[2])) ? "" : "columns must be a power of two";
+  }
+
+  std::optional<ComputeType> arithmetic(const Signature& signature) const override {
+    return signature.a.type == DataType::f32 ? ComputeType::tf32 : ComputeType::f32;
+  }
+
+  std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
+    const Oriented oriented(signature, signature.m >= signature.n ? Matrix::a : Matrix::b);
+    if (resources.capability != hopper || !suits(signature) || oriented.v > 4 * Skinny::most_columns)
+      return {};
+    std::vector<std::pair<double, Plan>> found;
+    const auto widest =
+        std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(oriented.v), 8, Skinny::most_columns);
+    for (std::int64_t columns = widest; columns >= std::max<std::int64_t>(8, widest / 4); columns /= 2) {
+      for (const std::int64_t parts : {1, 2, 3, 4, 6, 8}) {
+        // The rows that give each SM one block.
+        const std::int64_t tiles =
+            resources.multiprocessors / parts / divide_up(oriented.v, columns) / signature.batch;
+        const std::int64_t even = round_up(divide_up(oriented.u, std::max<std::int64_t>(tiles, 1)),
+                                           runs_along_k(signature, oriented.x) ? 8 : Feed::slice_rows);
+        for (const std::int64_t rows : {even, std::int64_t{64}, std::int64_t{128}}) {
+          if (rows > Skinny::most_rows) continue;
+          const auto values = with_stages(signature, {static_cast<int>(oriented.x), rows, columns, parts},
+                                          resources.multiprocessors);
+          if (!values || Tiling(signature, *values).parts != parts) continue;
+          found.emplace_back(rough_us(Tiling(signature, *values), resources.multiprocessors),
+                             Plan::of(*this, *values));
+        }
+      }
+    }
+    std::ranges::sort(found);
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    std::vector<Offer> offers;
+    for (const auto& [time_us, plan] : found) {
+      if (offers.size() < (getenv("LAB_ALL") ? 99 : most_candidates)) offers.push_back({plan, time_us / 3});
+    }
+    return offers;
+  }
+
+  Preparation prepare(const PreparationRequest& request) const override {
+    if (request.rules.resources().capability != hopper || !suits(request.signature)) return {};
+    const Tiling tiling(request.signature, request.plan.values);
+    if (!tiling.fits_the_kernel()) return {};
+    return {std::make_shared<SkinnyProduct>(request.site.gpu, tiling), {}};
+  }
+};
+
+}  // namespace
+
+const Kind& skinny_plans() {
+  static constexpr SkinnyKind kind;
+  return kind;
+}
+
+}  // namespace tunable
