@@ -57,17 +57,28 @@ __device__ __forceinline__ void start_product(float (&sums)[Columns / 2], std::u
   TUNABLE_WGMMAS(256, 128, 128, 129, 130, 131, 132)
 }
 
-// Likewise in bf16, for 128 columns and an X that is in registers.
-__device__ __forceinline__ void start_product(float (&sums)[64], uint4 x, std::uint64_t y_layout,
-                                              std::uint32_t adds_to_sums) {
-  asm volatile("{.reg .pred p; setp.ne.u32 p, %69, 0;\n\twgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16 {"
-               TUNABLE_LIST_64 "}, {%64, %65, %66, %67}, %68, p, 1, 1, 0;}"
-               : TUNABLE_SUMS_64(0)
-               : "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w), "l"(y_layout), "r"(adds_to_sums));
-}
-// clang-format on
+#define TUNABLE_WGMMA_HELD(types, name, columns, count, x0, x1, x2, x3, of_y, adds, turn_y)              \
+  if constexpr (Types == Inputs::types && Columns == columns)                                         \
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %" #adds ", 0;\n\twgmma.mma_async.sync.aligned.m64n"  \
+                 #columns "k16.f32." name "." name " {" TUNABLE_LIST_##count "}, "                    \
+                 "{%" #x0 ", %" #x1 ", %" #x2 ", %" #x3 "}, %" #of_y ", p, 1, 1, %" #turn_y ";}"         \
+                 : TUNABLE_SUMS_##count(0)                                                            \
+                 : "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w), "l"(y_layout), "r"(adds_to_sums), "n"(int{TurnsY}));
+#define TUNABLE_WGMMAS_HELD(...) TUNABLE_WGMMA_HELD(fp16, "f16", __VA_ARGS__) TUNABLE_WGMMA_HELD(bf16, "bf16", __VA_ARGS__)
 
-__device__ __forceinline__ void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+// Likewise for a 16-bit X that is held in registers, as the fragments of `multiply_fragments`.
+template <Inputs Types, int Columns, bool TurnsY>
+__device__ __forceinline__ void start_product(float (&sums)[Columns / 2], uint4 x, std::uint64_t y_layout,
+                                              std::uint32_t adds_to_sums) {
+  TUNABLE_WGMMAS_HELD(64, 32, 32, 33, 34, 35, 36, 37, 38)
+  TUNABLE_WGMMAS_HELD(128, 64, 64, 65, 66, 67, 68, 69, 70)
+  TUNABLE_WGMMAS_HELD(192, 96, 96, 97, 98, 99, 100, 101, 102)
+  TUNABLE_WGMMAS_HELD(256, 128, 128, 129, 130, 131, 132, 133, 134)
+}  // clang-format on
+
+__device__ __forceinline__ void begin_products() {
+  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+}
 
 __device__ __forceinline__ void commit_products() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
@@ -80,6 +91,9 @@ __device__ __forceinline__ void await_products(float (&sums)[Count]) {
   for (int i = 0; i < Count; ++i)
     asm volatile("" : "+f"(sums[i]));  // No use of a sum may move above the wait.
 }
+
+// What a layout moves by for 32 bytes of k, where k runs along its lines and where it counts them.
+constexpr std::uint32_t step_along = 32 / 16, step_across = 16 * Feed::line_bytes / 16;
 
 // Describes swizzled lines of 128 or 64 bytes. Adding n moves the start by 16 n bytes.
 template <std::uint32_t LineBytes>
@@ -133,7 +147,6 @@ struct Stages {
 template <Inputs Types, int Columns, bool RunsAhead, bool TurnsX, bool TurnsY, typename Release>
 __device__ __forceinline__ void multiply_stages(float (&sums)[Columns / 2], const Stages& stages, Ring& ring,
                                                 std::uint32_t group, std::uint32_t chunks, Release release) {
-  constexpr std::uint32_t step_along = 32 / 16, step_across = 16 * Feed::line_bytes / 16;
   const std::uint32_t x_offset = group * stages.x.slice_pitch, y_offset = stages.x.boxes * stages.x.box_bytes;
   Barrier previous{};
 #pragma unroll 1

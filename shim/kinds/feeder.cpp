@@ -1,5 +1,7 @@
 #include "shim/kinds/feeder.hpp"
 
+#include <algorithm>
+
 #include "shim/device/capture.hpp"
 
 namespace tunable {
@@ -8,6 +10,13 @@ namespace {
 using kernels::Feed;
 
 std::int64_t block_k(const Signature& signature) { return Feed::line_bytes / bytes_of(signature.a.type); }
+
+constexpr std::int64_t most_extent = INT32_MAX / 4;
+
+bool fits_a_map(const Storage& held) {
+  return held.ld >= held.width && std::max(held.width, held.lines) <= most_extent &&
+         std::max(held.ld, held.stride) < 16 * gib;
+}
 
 // The copy engine rounds to TF32, where the tensor cores would truncate.
 CUtensorMapDataType map_type(std::int64_t element_bytes) {
@@ -27,18 +36,22 @@ bool runs_along_k(const Signature& signature, Matrix input) {
   return storage(signature, input).along == Dimension::k;
 }
 
-bool can_be_fed(const Signature& signature) {
+bool can_be_fed(const Signature& signature, Matrix input) {
   const DataType type = signature.a.type;
-  const auto can_fetch = [&](Matrix input) {
-    const Storage held = storage(signature, input);
-    return has_aligned_lines(signature, input) && held.ld >= held.width && held.span_bytes() < 1024 * gib &&
-           (bytes_of(type) == 2 || runs_along_k(signature, input));
-  };
   const bool is_tf32 = type == DataType::f32 && signature.compute == ComputeType::tf32;
-  const bool is_narrow =
-      bytes_of(type) == 2 || (is_fp8(type) && (type == DataType::e4m3 || signature.b.type == DataType::e4m3));
-  return (is_narrow || is_tf32) && signature.k <= INT32_MAX / 2 && can_fetch(Matrix::a) &&
-         can_fetch(Matrix::b);
+  const bool is_eight_bits = is_fp8(type) && (type == DataType::e4m3 || signature.b.type == DataType::e4m3);
+  return fits_a_map(storage(signature, input)) && has_aligned_lines(signature, input) &&
+         (bytes_of(type) == 2 || ((is_tf32 || is_eight_bits) && runs_along_k(signature, input)));
+}
+
+bool can_be_fed(const Signature& signature) {
+  return can_be_fed(signature, Matrix::a) && can_be_fed(signature, Matrix::b);
+}
+
+bool can_be_shifted(const Signature& signature, Matrix input) {
+  const Storage held = storage(signature, input);
+  return held.element_bytes == 2 && runs_along_k(signature, input) && fits_a_map(held) && held.lines >= 8 &&
+         held.ld >= 8 && held.stride % held.ld == 0 && held.stride / held.ld <= most_extent / held.batches;
 }
 
 std::int64_t blocks_of_k(const Signature& signature) { return divide_up(signature.k, block_k(signature)); }

@@ -13,8 +13,11 @@ constexpr std::int64_t prefetched_bytes = 4 * mib;  // What memory delivers whil
 bool has_aligned_lines(const Signature& signature, Matrix input);
 bool runs_along_k(const Signature& signature, Matrix input);
 
-// Whether the copy engine can fetch both inputs in a layout that `wgmma` takes for their types.
+// Whether the copy engine can fetch an input, or both, in a layout that `wgmma` takes for its type.
+bool can_be_fed(const Signature& signature, Matrix input);
 bool can_be_fed(const Signature& signature);
+// Whether it can fetch a misaligned 16-bit input as eight sets of lines. See `kernels::Wide`.
+bool can_be_shifted(const Signature& signature, Matrix input);
 
 // Blocks of k, the last of which may be short.
 std::int64_t blocks_of_k(const Signature& signature);

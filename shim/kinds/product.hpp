@@ -13,8 +13,9 @@ inline constexpr Parameter rows_of_parameter{.name = "rows_of", .words = input_n
 // A signature, with one of its inputs as X.
 struct Oriented {
   Oriented(const Signature& whole, Matrix x_input);
-  // With X such that D's lines run along u.
+  // With X such that D's lines run along u, and along v.
   static Oriented along_lines(const Signature& whole);
+  static Oriented across_lines(const Signature& whole) { return {whole, along_lines(whole).y}; }
 
   const Signature& signature;
   Matrix x, y;

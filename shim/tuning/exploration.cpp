@@ -151,7 +151,11 @@ class Explorer {
     for (const Plan& plan : std::vector(frames)) {
       const std::optional<Signature> product = open_product(signature(), plan);
       if (!product) continue;
-      const auto goes_inside = [&](const Kind& inner) { return can_nest(plan.kind(), inner); };
+      const auto goes_inside = [&](const Kind& inner) {
+        // A copy is of no use to kernels that take the call as it is.
+        return can_nest(plan.kind(), inner) &&
+               !(plan.kind().traits.feeds_built_in_kernels && pool_.rules().has_candidates(inner));
+      };
       for (const Plan& inner : candidates_for(*product, most_inner_plans, goes_inside))
         frames.push_back(plan.with_inner(inner));
     }

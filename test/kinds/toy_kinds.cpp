@@ -124,7 +124,7 @@ TEST_CASE_METHOD(WithToys, "a new kind is searched and verified and stored and r
   CHECK(count_of(report, "Trimmed rows=8 rest=forgotten", Candidate::Failure::wrong_result) > 0);
 
   const std::string row = row_text(winner);
-  CHECK(row.find("kinds=Trimmed.3 ") != std::string::npos);
+  CHECK(row.find("+Trimmed.3 ") != std::string::npos);
   const Winner loaded = parse_row(row).value.value();
   CHECK(loaded.plan == winner.plan);
   CHECK(loaded.breadth == winner.breadth);
@@ -145,6 +145,8 @@ TEST_CASE_METHOD(
   CHECK(older.breadth < winner.breadth);
   older.breadth.revisions = {};
   CHECK(rules().could_improve(older));
+  older = winner;
+  older.breadth.revisions[winner.plan.kind_id] = 0;
   signature.m = 256;
   CHECK(!rules().could_improve(older));
 }

@@ -42,7 +42,7 @@ class WithoutPreload(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             kept = Path(folder, "kept.csv")
             results, env = tunable.tune_gemm(64, 32, 48, "float16", strategy="heuristic", filename=kept)
-            self.assertLessEqual(len(results), 9)
+            self.assertLessEqual(sum(result["kind"] == "Algorithm" for result in results), 8)
             self.assertIn(env["winner"]["kernel"], kept.read_text())
         self.assertFalse(Path("tunableshim_results.csv").exists())
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import ctypes
+import functools
 import json
 import random
 import statistics
@@ -13,8 +14,10 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+from everyday_workloads import STEPS, bert, bert_gradients
+
 Result = dict[str, Any]
-IN_ONE_PROCESS = ["gpt2-train", "gpt2-forward", "llama-graph"]
+IN_ONE_PROCESS = ["gpt2-train", "gpt2-forward", "llama-graph", *STEPS, "bert-lengths", "bert-gradients", "lu-factor"]
 BENCHMARKS = [*IN_ONE_PROCESS, "gpt2-lengths"]
 
 
@@ -78,6 +81,7 @@ def compare(work: dict[bool, Callable[[], object]], rounds: int, repeats: int) -
     for turn in range(rounds):
         for on in (False, True) if turn % 2 else (True, False):
             switch(on)
+            work[on]()  # After a switch, the shim looks every signature up again.
             times[on].append(seconds(work[on], repeats))
     return {
         "off_ms": 1000 * statistics.median(times[False]),
@@ -174,6 +178,69 @@ def llama_graph(arguments: argparse.Namespace) -> Result:
     return {**result, "layers": arguments.layers, "difference": difference(logits[False], logits[True])}
 
 
+def everyday(name: str, arguments: argparse.Namespace) -> Result:
+    step = STEPS[name]()
+    warm_up(step)
+    repeats = max(1, min(50, int(0.03 / seconds(step))))
+    return compare({False: step, True: step}, arguments.rounds, repeats)
+
+
+def bert_lengths(arguments: argparse.Namespace) -> Result:
+    import torch
+
+    model = bert(torch.float32).bert
+    lengths = random.Random(0).sample(range(16, 256), 100 + 8 * min(arguments.rounds, 16))
+
+    def embed(some: list[int]) -> None:
+        with torch.no_grad():
+            for length in some:
+                model(tokens(model, 16, length))
+
+    def calls() -> tuple[int, int]:
+        reasons = shim_summary()["reasons"]
+        decided = sum(reasons.get(reason, 0) for reason in ("winner", "default_won", "neighbour"))
+        return decided, sum(reasons.values()) - reasons.get("disabled", 0)
+
+    switch(True)
+    embed(lengths[:100])
+    before, tuning_before = calls(), shim_summary()["tuning_s"]
+    times = {False: 0.0, True: 0.0}
+    for turn, first in enumerate(range(100, len(lengths), 8)):
+        for on in (False, True) if turn % 2 else (True, False):
+            switch(on)
+            times[on] += seconds(functools.partial(embed, lengths[first : first + 8]))
+    decided, made = (after - earlier for after, earlier in zip(calls(), before))
+    note = f"{decided / made:.0%} of calls decided; {shim_summary()['tuning_s'] - tuning_before:.2f} s of tuning timed"
+    off_ms, on_ms = (1000 * times[on] / (len(lengths) - 100) for on in (False, True))
+    return {"off_ms": off_ms, "on_ms": on_ms, "speedup": off_ms / on_ms, "note": note}
+
+
+def gradient_errors(_: argparse.Namespace) -> Result:
+    import torch
+
+    def flat(model: Any) -> Any:
+        return torch.cat([gradient.double().flatten() for gradient in bert_gradients(model)])
+
+    switch(False)
+    model = bert(torch.float32)
+    right, errors = flat(bert(torch.float64)), []
+    for on in (False, True):
+        switch(on)
+        errors.append(float((flat(model) - right).norm() / right.norm()))
+    return {"note": "the gradients' error against fp64: off {:.3g}, on {:.3g}".format(*errors)}
+
+
+def lu_factor(_: argparse.Namespace) -> Result:
+    import torch
+
+    matrix = torch.randn(3000, 3000, device="cuda")
+    times = []
+    for on in (False, False, True):  # The first loads the libraries.
+        switch(on)
+        times.append(1000 * seconds(lambda: torch.linalg.lu_factor(matrix)))
+    return {"off_ms": times[1], "on_ms": times[2], "speedup": times[1] / times[2], "note": "its first call"}
+
+
 def gpt2_lengths(arguments: argparse.Namespace) -> Result:
     import torch
 
@@ -201,7 +268,9 @@ def serve(arguments: argparse.Namespace) -> None:
     print("ready", flush=True)
     if not sys.stdin.readline():
         return
-    functions = dict(zip(BENCHMARKS, (gpt2_train, gpt2_forward, llama_graph, gpt2_lengths)))
+    steps = [functools.partial(everyday, name) for name in STEPS]
+    others = [bert_lengths, gradient_errors, lu_factor, gpt2_lengths]
+    functions = dict(zip(BENCHMARKS, [gpt2_train, gpt2_forward, llama_graph, *steps, *others]))
     for name in arguments.benchmarks:
         tuning_before = shim_summary().get("tuning_s", 0)
         try:

@@ -9,7 +9,12 @@ gpt2-lengths  GPT-2 forward passes at batch 16 over 200 lengths from 512 to 1024
               earlier run's results file, against a process without the shim. Each goes through the lengths
               twice, since PyTorch itself does work for each length that it sees for the first time.
 
-The first three switch the shim off and on in one process, in alternating order, after tuning has finished.
+bert-lengths  BERT-base embeddings in fp32 at batch 16, on lengths that are new to it, after 100 other lengths.
+bert-gradients  How far BERT-base's gradients in fp32 are from those in fp64.
+lu-factor     The first LU factorisation of 3000 x 3000 floats, tuning included.
+
+everyday_workloads.py describes the others. All but gpt2-lengths switch the shim off and on in one process, in
+alternating order, after a few steps that tune. TUNABLE_* variables apply as usual.
 """
 
 from __future__ import annotations
@@ -68,16 +73,22 @@ def across_runs(first: Result, second: Result, plain: Result) -> Result:
 def show(result: Result) -> Result:
     if "error" in result:
         line = f"failed: {result['error']}"
-    else:
+    elif "off_ms" in result:
         line = "off {off_ms:9.3f} ms   on {on_ms:9.3f} ms   {speedup:.3f}x   tuning {tuning_s:.1f} s".format(
             **result
         )
+        saved_s = result["off_ms"] * (1 - 1 / result["speedup"]) / 1000
+        line += f"   pays after {result['tuning_s'] / saved_s:,.0f} steps" if saved_s > 0 else "   never pays"
+    else:
+        line = ""
+    if "note" in result:
+        line += f"   {result['note']}"
     if "difference" in result:
         line += f"   logits differ by {result['difference']:.1e} of the largest"
     if "first_run" in result:
         line += "   (first pass: off {off_s:.2f} s, on {on_s:.2f} s;".format(**result["first_pass"])
         line += " the earlier run tuned for {tuning_s:.1f} s)".format(**result["first_run"])
-    print(f"{result['name']:13} {line}", flush=True)
+    print(f"{result['name']:16} {line}", flush=True)
     return result
 
 
@@ -90,7 +101,7 @@ def main() -> int:
     parser.add_argument(
         "--library", type=Path, default=built, help="the shim (default: this checkout's build)"
     )
-    parser.add_argument("--results", help="results file for the first three (default: a temporary one)")
+    parser.add_argument("--results", help="results file for all but gpt2-lengths (default: a temporary one)")
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--layers", type=int, default=8, help="of llama-graph (default: 8)")
     parser.add_argument("--lengths", type=int, default=200, help="of gpt2-lengths (default: 200)")

@@ -41,6 +41,23 @@ __device__ __forceinline__ void for_each_piece(const Box& box, const Strided& op
   if (first_run >= min(box.runs_at_a_time, runs.count)) return;
   std::uint64_t global_matrix = runs.global + first_run * box.run_step;
   std::uint32_t shared_matrix = runs.start(box, stage) + first_run * box.run_pitch;
+  // One long run, or several that each have a thread for every piece, are worth loops of their own.
+  if (runs.repeats == 1 && runs.count == 1) {
+#pragma unroll 2
+    for (int at = first_byte - shared_matrix % 16; at < runs.bytes; at += 16 * block_size)
+      move(global_matrix + at, shared_matrix + at, -at, runs.bytes - at);
+    return;
+  }
+  if (runs.repeats == 1 && box.runs_at_a_time > 1) {
+#pragma unroll 2
+    for (std::uint32_t run = first_run; run < runs.count; run += box.runs_at_a_time) {
+      if (const int at = first_byte - shared_matrix % 16; at < runs.bytes)
+        move(global_matrix + at, shared_matrix + at, -at, runs.bytes - at);
+      global_matrix += box.runs_at_a_time * box.run_step;
+      shared_matrix += box.runs_at_a_time * box.run_pitch;
+    }
+    return;
+  }
 #pragma unroll 1
   for (int left = runs.repeats; left > 0;
        --left, global_matrix += operand.batch, shared_matrix += box.batch) {

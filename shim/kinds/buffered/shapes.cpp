@@ -63,16 +63,14 @@ class Shortlist {
       }
     }
     std::stable_sort(found_.begin() + static_cast<std::ptrdiff_t>(first), found_.end());
-    found_.resize(std::min(found_.size(), first + (getenv("LAB_ALL") ? 6 : most_of_a_tile)));
+    found_.resize(std::min(found_.size(), first + most_of_a_tile));
   }
 
   std::vector<BufferedShape> best() {
     std::stable_sort(found_.begin(), found_.end());
     std::vector<BufferedShape> shapes;
     for (const Estimate& each : found_) {
-      if (getenv("LAB_ALL")
-              ? each.cycles <= 2.5 * found_.front().cycles
-              : shapes.size() < most_shapes && each.cycles <= within_reach * found_.front().cycles)
+      if (shapes.size() < most_shapes && each.cycles <= within_reach * found_.front().cycles)
         shapes.push_back(each.shape);
     }
     return shapes;

@@ -1,4 +1,5 @@
-// The Hopper kernels write a D of any alignment, but fetch only aligned inputs. So only those are copied.
+// The Hopper kernels write a D of any alignment, and some fetch one misaligned input. So only the other
+// inputs are copied.
 #include "shim/kinds/feeder.hpp"
 #include "shim/kinds/recipe_kind.hpp"
 #include "shim/kinds/restaged/recipe.hpp"
@@ -6,25 +7,41 @@
 namespace tunable {
 namespace {
 
+constexpr std::string_view input_sets[] = {"a", "b", "both"};  // One less than `Restaging::only`.
+constexpr Parameter parameters[] = {{.name = "inputs", .words = input_sets}};
+constexpr double step_us = 4;  // To launch one.
+
 class CopiedKind final : public RecipeKind {
  public:
   constexpr CopiedKind()
       : RecipeKind({.name = "Copied",
                     .revision = 1,
                     .method = Method::realignment,
+                    .parameters = parameters,
                     .feeds_built_in_kernels = true}) {}
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
-    if (resources.capability != hopper || can_be_fed(signature)) return {};
-    const std::optional<Recipe> made = recipe(signature, {});
-    if (!made || made->staging > resources.staging || !can_be_fed(made->main_product())) return {};
-    return {{Plan::of(*this, {})}};
+    std::vector<Offer> offers;
+    const auto bit = [&](Matrix input) {
+      return has_aligned_lines(signature, input) ? 0 : 1 << static_cast<int>(input);
+    };
+    const auto offer = [&](int inputs) {
+      const std::optional<Recipe> made = inputs != 0 ? recipe(signature, {inputs - 1}) : std::nullopt;
+      if (made && made->staging <= resources.staging &&
+          can_be_fed(made->main_product(), Oriented::across_lines(signature).y))
+        offers.push_back({Plan::of(*this, {inputs - 1}), 2 * step_us});
+    };
+    if (resources.capability != hopper) return offers;
+    const Oriented oriented = Oriented::across_lines(signature);
+    if (bit(oriented.x) != 0 && can_be_shifted(signature, oriented.x)) offer(bit(oriented.y));
+    offer(bit(oriented.x) | bit(oriented.y));
+    return offers;
   }
 
  private:
-  std::optional<Recipe> draft(const Signature& signature, const Plan::Values& /*values*/) const override {
-    return can_be_realigned(signature) ? restaged_recipe(signature, {.moves_only_inputs = true})
-                                       : std::nullopt;
+  std::optional<Recipe> draft(const Signature& signature, const Plan::Values& values) const override {
+    if (!can_be_realigned(signature)) return std::nullopt;
+    return restaged_recipe(signature, {.only = static_cast<unsigned>(values[0] + 1)});
   }
 };
 

@@ -207,8 +207,7 @@ class EmulatedKind final : public Kind {
                                parts);
         }
         std::ranges::sort(found);
-        if (!getenv("LAB_ALL"))
-          found.resize(found.size() > 1 && found[0].second + found[1].second > 3 ? 2 : 1);
+        found.resize(found.size() > 1 && found[0].second + found[1].second > 3 ? 2 : 1);
         for (const auto& [time_us, parts] : found)
           offers.push_back({Plan::of(*this, {input, panel, parts}), time_us / 2});
       }

@@ -157,9 +157,11 @@ __device__ __forceinline__ void multiply(const Emulated& call, const Share& shar
         for (int piece = 0; piece <= order; ++piece) {
           const uint4 top = x[piece][0], bottom = x[piece][1];
           const std::uint64_t partner = y + (order - piece) * Emulated::piece_bytes / 16;
-          start_product(slab_sums, {top.x, bottom.x, top.y, bottom.y}, partner,
-                        order < Emulated::pieces - 1 || piece > 0);
-          start_product(slab_sums, {top.z, bottom.z, top.w, bottom.w}, partner + 2, true);
+          start_product<Inputs::bf16, Emulated::side, false>(slab_sums, {top.x, bottom.x, top.y, bottom.y},
+                                                             partner,
+                                                             order < Emulated::pieces - 1 || piece > 0);
+          start_product<Inputs::bf16, Emulated::side, false>(slab_sums, {top.z, bottom.z, top.w, bottom.w},
+                                                             partner + 2, true);
         }
       }
       commit_products();

@@ -37,6 +37,7 @@ class Strip {
     const std::int64_t down = has_two_rows_ ? input_.row : 0;
     const std::uint32_t left = call_.k - slab * Emulated::slab_k;
     const auto offset = [&](int i) { return (i / 4 * 8 + i / 2 % 2) * input_.pair + i % 2 * input_.second; };
+    is_by_rows_ = !IsComplex && left >= Emulated::slab_k && input_.access == Access::rows;
     if (left >= Emulated::slab_k && input_.access == Access::fours) {
       for_each(4, [&](int row, int i) {
         asm volatile("ld.global.L2::256B.v4.f32 {%0, %1, %2, %3}, [%4];"
@@ -48,9 +49,10 @@ class Strip {
       for_each(2, [&](int row, int i) {
         load_two(top + row * down + offset(i), values_[row][i], values_[row][i + 1]);
       });
-    } else if (!IsComplex && left >= Emulated::slab_k && input_.access == Access::rows) {
+    } else if (is_by_rows_) {
 #pragma unroll
-      for (int i = 0; i < 8; ++i) load_two(top + offset(i), values_[0][i], values_[1][i]);
+      for (int i = 0; i < 8; ++i)
+        load_two(top + offset(i), values_[i / 4][i % 4 * 2], values_[i / 4][i % 4 * 2 + 1]);
     } else {
       for_each(1, [&](int row, int i) {
         asm volatile(
@@ -69,7 +71,8 @@ class Strip {
       std::uint32_t pairs[Emulated::pieces][4];
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        const float* pair = &values_[IsComplex && IsY ? 0 : row][2 * i];
+        const float pair[] = {value(IsComplex && IsY ? 0 : row, 2 * i),
+                              value(IsComplex && IsY ? 0 : row, 2 * i + 1)};
         const float first = pair[0] * piece_scale,
                     second = pair[1] * (conjugates ? -piece_scale : piece_scale);
         float low = IsComplex && IsY && row == 1 ? second : first;
@@ -101,6 +104,10 @@ class Strip {
   }
 
  private:
+  __device__ __forceinline__ float value(int row, int i) const {
+    return is_by_rows_ ? values_[i / 4][i % 4 * 2 + row] : values_[row][i];
+  }
+
   template <typename Load>
   static __device__ __forceinline__ void for_each(int step, Load load) {
 #pragma unroll
@@ -117,7 +124,8 @@ class Strip {
   const Emulated& call_;
   const RealInput& input_;
   std::uint64_t address_;
-  bool has_two_rows_;
+  bool has_two_rows_, is_by_rows_;
+  // In the order in which they were loaded. Moving them into another would wait for them.
   float values_[2][8];
 };
 

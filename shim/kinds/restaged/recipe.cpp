@@ -52,7 +52,7 @@ class Builder {
   };
 
   bool panels_are_sound(std::int64_t m, std::int64_t n) const {
-    const auto& [edge_m, edge_n, edge_k, panel_m, panel_n, panel_batch, only_inputs] = restaging_;
+    const auto& [edge_m, edge_n, edge_k, panel_m, panel_n, panel_batch, only] = restaging_;
     if (panel_m < 0 || panel_n < 0 || panel_batch < 0 || panel_m % granule_ != 0 || panel_n % granule_ != 0) {
       return false;
     }
@@ -71,7 +71,7 @@ class Builder {
   }
 
   bool must_move(Matrix matrix) const {
-    if (restaging_.moves_only_inputs && matrix >= Matrix::c) return false;
+    if (restaging_.only != 0) return (restaging_.only >> static_cast<int>(matrix) & 1) != 0;
     const Storage held = storage(whole_, matrix);
     return line_alignment(whole_, matrix) < fast_alignment || is_padded(held.along) || is_padded(held.across);
   }
@@ -157,8 +157,7 @@ class Builder {
     CopyStep in, out;
     if (must_move(Matrix::a)) copy_unless_held(a_, stage(Matrix::a, a_, outer, inner), in);
     if (must_move(Matrix::b)) copy_unless_held(b_, stage(Matrix::b, b_, outer, inner), in);
-    if (uses_bias(whole_.epilogue) && !restaging_.moves_only_inputs && bias_must_move())
-      stage_bias(outer, inner, in);
+    if (uses_bias(whole_.epilogue) && restaging_.only == 0 && bias_must_move()) stage_bias(outer, inner, in);
     const bool reads_c = whole_.beta != BetaClass::zero;
     if (must_move(Matrix::d) || (reads_c && must_move(Matrix::c))) {
       // C and D share a slot, and the product runs in place there.

@@ -16,7 +16,8 @@ enum class Edge : std::uint8_t {
 struct Restaging {
   Edge m = Edge::keep, n = Edge::keep, k = Edge::keep;
   std::int64_t panel_m = 0, panel_n = 0, panel_batch = 0;  // 0: the whole dimension at once.
-  bool moves_only_inputs = false;
+  // If any matrices are named, by a bit for each, only those are staged.
+  unsigned only = 0;
 };
 
 std::optional<Recipe> restaged_recipe(const Signature& signature, const Restaging& restaging);

@@ -28,7 +28,7 @@ Restaging restaging_of(const Plan::Values& values) {
 }
 
 Plan::Values values_of(const Restaging& restaging) {
-  const auto& [m, n, k, panel_m, panel_n, panel_batch, only_inputs] = restaging;
+  const auto& [m, n, k, panel_m, panel_n, panel_batch, only] = restaging;
   return {static_cast<int>(m), static_cast<int>(n), static_cast<int>(k), panel_m, panel_n, panel_batch};
 }
 

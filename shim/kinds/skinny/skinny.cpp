@@ -16,7 +16,7 @@ namespace {
 using kernels::Divider, kernels::Feed, kernels::Skinny;
 
 constexpr std::int64_t most_shared_bytes = 224 << 10, most_depth = 4;
-constexpr std::size_t most_candidates = 8;
+constexpr std::size_t most_candidates = 10;
 // A tile's rows and columns, the parts of k, and the stages with their blocks of k.
 constexpr Parameter parameters[] = {rows_of_parameter,
                                     {"rows", 8, Skinny::most_rows},
@@ -83,8 +83,7 @@ class SkinnyProduct final : public BuiltInProduct {
     needs_.blocks = static_cast<std::int64_t>(tiling.blocks());
     needs_.divides_k = tiling.parts > 1;
     const std::int64_t bytes_a_k = oriented_.u * bytes_of(signature_.a.type);
-    const std::int64_t ahead = (getenv("LAB_AHEAD") ? atoi(getenv("LAB_AHEAD")) * mib : prefetched_bytes) /
-                               bytes_a_k / tiling.parts / signature_.batch;
+    const std::int64_t ahead = prefetched_bytes / bytes_a_k / tiling.parts / signature_.batch;
     call_ = {.parts = Divider::by(tiling.parts),
              .tiles_v = Divider::by(tiling.tiles_v),
              .tiles_u = Divider::by(tiling.tiles_u),
@@ -190,7 +189,7 @@ class SkinnyKind final : public Kind {
     found.erase(std::unique(found.begin(), found.end()), found.end());
     std::vector<Offer> offers;
     for (const auto& [time_us, plan] : found) {
-      if (offers.size() < (getenv("LAB_ALL") ? 99 : most_candidates)) offers.push_back({plan, time_us / 3});
+      if (offers.size() < most_candidates) offers.push_back({plan, time_us / 3});
     }
     return offers;
   }

@@ -1,7 +1,7 @@
 // Hopper kernels for the smallest 16-bit products of decoding, where setting up the copy engine would take a
 // good part of the time.
 #include <algorithm>
-#include <bit>
+#include <cmath>
 
 #include "shim/base/format.hpp"
 #include "shim/device/capture.hpp"
@@ -26,8 +26,7 @@ constexpr Parameter parameters[] = {rows_of_parameter,
 bool suits(const Signature& signature) {
   return bytes_of(signature.a.type) == 2 &&
          is_within({.activations = true, .wide_output = true}, signature) && can_be_fed(signature) &&
-         runs_along_k(signature, Matrix::a) && runs_along_k(signature, Matrix::b) && signature.k % 8 == 0 &&
-         signature.k <= INT32_MAX / 4;
+         runs_along_k(signature, Matrix::a) && runs_along_k(signature, Matrix::b) && signature.k % 8 == 0;
 }
 
 std::int64_t kernel_rows(std::int64_t rows, std::int64_t columns) {
@@ -41,6 +40,15 @@ std::int64_t most_loads(std::int64_t rows, std::int64_t columns) {
 // Each output has a thread.
 std::int64_t fewest_warps(std::int64_t rows, std::int64_t columns) {
   return kernel_rows(rows, columns) * columns / 32;
+}
+
+// No SM loads more than about 150 KB in a microsecond.
+double least_us(const Oriented& oriented, std::int64_t rows, std::int64_t columns,
+                const Resources& resources) {
+  const auto blocks = static_cast<double>(divide_up(oriented.u, rows) * divide_up(oriented.v, columns)) *
+                      static_cast<double>(oriented.signature.batch);
+  return std::ceil(blocks / resources.multiprocessors) *
+         static_cast<double>((rows + std::min(columns, oriented.v)) * oriented.signature.k) * 2 / 150e3;
 }
 
 class StreamedProduct final : public BuiltInProduct {
@@ -110,7 +118,8 @@ class StreamedKind final : public Kind {
         const std::int64_t warps =
             std::max(divide_up(pieces, divide_up(pieces, most_warps)), fewest_warps(rows, columns));
         const Plan plan = Plan::of(*this, {static_cast<int>(oriented.x), rows, columns, warps, loads});
-        if (std::ranges::count(offers, plan, &Offer::plan) == 0) offers.push_back({plan});
+        if (std::ranges::count(offers, plan, &Offer::plan) == 0)
+          offers.push_back({plan, least_us(oriented, rows, columns, resources)});
       }
     }
     return offers;

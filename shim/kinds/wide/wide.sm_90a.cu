@@ -3,6 +3,8 @@
 #include "shim/kernels/epilogue.cuh"
 #include "shim/kernels/wgmma.cuh"
 #include "shim/kinds/wide/arguments.hpp"
+#include "shim/kinds/wide/lines.cuh"
+#include "shim/kinds/wide/shifted.cuh"
 
 using namespace tunable;
 using namespace tunable::kernels;
@@ -10,7 +12,8 @@ using namespace tunable::kernels;
 namespace {
 
 constexpr std::uint32_t groups = 2, group_rows = Wide::rows / groups, multipliers = 4 * groups, writers = 3;
-constexpr int lines_at_a_time = 4;
+
+enum class X { aligned, shifted };
 
 // Calls `work(u, v, batch)` for each of this block's tiles. The last of a cluster may lie past D's edge.
 template <int Columns, typename Work>
@@ -23,47 +26,14 @@ __device__ __forceinline__ void for_each_tile(const Wide& call, Work work) {
   }
 }
 
-// By a warp, for `count` lines of up to 256 elements. Each lane builds one aligned piece of a line from two
-// in shared memory, and the first lanes also move the elements before and after those pieces.
-__device__ __forceinline__ void write_lines(std::uint64_t to, std::int64_t to_pitch, std::uint32_t from,
-                                            std::uint32_t from_pitch, int count, std::uint32_t bytes) {
-  const std::uint32_t lane = threadIdx.x % 32;
-  const auto head_of = [&](int line) {
-    return min(-static_cast<std::uint32_t>(to + line * to_pitch) % 16, bytes);
-  };
-  const auto loose_of = [&](std::uint32_t head) {
-    return 2 * lane < head ? 2 * lane : 2 * lane + (bytes - head & ~15U);
-  };
-  uint4 low[lines_at_a_time], high[lines_at_a_time];
-  std::uint16_t loose[lines_at_a_time];
-#pragma unroll
-  for (int line = 0; line < lines_at_a_time; ++line) {
-    const std::uint32_t start = from + line * from_pitch, own = min(16 * lane, from_pitch - 32);
-    low[line] = in_shared_memory<uint4>(start + own);
-    high[line] = in_shared_memory<uint4>(start + own + 16);
-    loose[line] = in_shared_memory<std::uint16_t>(start + min(loose_of(head_of(line)), bytes));
-  }
-#pragma unroll
-  for (int line = 0; line < lines_at_a_time; ++line) {
-    const std::uint32_t head = head_of(line);
-    std::uint32_t words[] = {low[line].x,  low[line].y,  low[line].z,  low[line].w,
-                             high[line].x, high[line].y, high[line].z, high[line].w};
-#pragma unroll
-    for (int i = 0; i < 6; ++i) words[i] = head & 8 ? words[i + 2] : words[i];
-#pragma unroll
-    for (int i = 0; i < 5; ++i) words[i] = head & 4 ? words[i + 1] : words[i];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * head);
-    store_global(to + line * to_pitch + (head + 16 * lane), uint4{words[0], words[1], words[2], words[3]},
-                 line < count && head + 16 * lane + 16 <= bytes);
-    store_global(to + line * to_pitch + loose_of(head), loose[line], line < count && loose_of(head) < bytes);
-  }
-}
-
-template <typename Element, int Columns>
+template <typename Element, int Columns, X Lines>
 __device__ __forceinline__ void run(const Wide& call) {
   constexpr Inputs types = std::is_same_v<Element, __half> ? Inputs::fp16 : Inputs::bf16;
-  constexpr std::uint32_t pitch = 2 * Columns + 16, stage_bytes = (Wide::rows + Columns) * Feed::line_bytes;
+  constexpr bool is_shifted = Lines == X::shifted;
+  // How far apart a warp's rows lie in the tile, and how far its first is from the warp's before.
+  constexpr std::uint32_t row_step = is_shifted ? Wide::sets : 1, warp_step = is_shifted ? 1 : 16;
+  constexpr std::uint32_t pitch = finished_pitch(Columns);
+  const std::uint32_t stage_bytes = call.stage_bytes;
   extern __shared__ __align__(1024) char memory[];
   __shared__ std::uint64_t barriers[2 * Wide::most_stages], output_barriers[groups][2];
   __shared__ __align__(8) float biases[groups][2][256];
@@ -88,13 +58,15 @@ __device__ __forceinline__ void run(const Wide& call) {
         const std::uint32_t bytes = 2 * min(Columns, product.v - v);
 #pragma unroll
         for (std::uint32_t group = 0; group < groups; ++group) {
-          const std::uint32_t end = min((group + 1) * group_rows, product.u - min(u, product.u));
           outputs[group].wait_until_full();
 #pragma unroll 1
-          for (std::uint32_t row = group * group_rows + (warp - multipliers - 1) * lines_at_a_time; row < end;
-               row += writers * lines_at_a_time)
-            write_lines(product.d.at(u + row, v, batch), product.d.i, finished + row * pitch, pitch,
-                        end - row, bytes);
+          for (std::uint32_t line = group * group_rows + (warp - multipliers - 1) * lines_at_a_time;
+               line < (group + 1) * group_rows; line += writers * lines_at_a_time) {
+            const std::uint32_t row = u + line / 16 * warp_step + line % 16 * row_step;
+            if (row < product.u)
+              write_lines(product.d.at(row, v, batch), row_step * product.d.i, finished + line * pitch, pitch,
+                          (product.u - row + row_step - 1) / row_step, bytes);
+          }
           outputs[group].empty().arrive();
           outputs[group].advance();
         }
@@ -106,8 +78,12 @@ __device__ __forceinline__ void run(const Wide& call) {
           const std::uint32_t stage = stages.address + ring.stage() * stage_bytes;
           ring.wait_until_empty();
           ring.full().arrive_expecting(stage_bytes);
-          fetch(call.x_map, call.x, stage, u, chunk, batch, ring.full());
-          fetch(call.y_map, call.y, stage + Wide::rows * Feed::line_bytes, v, chunk, batch, ring.full(),
+          if constexpr (is_shifted) {
+            fetch_shifted(call, stage, batch * call.lines_apart + u, chunk, ring.full());
+          } else {
+            fetch(call.x_maps[0], call.x, stage, u, chunk, batch, ring.full());
+          }
+          fetch(call.y_map, call.y, stage + call.x_bytes, v, chunk, batch, ring.full(),
                 blockIdx.x & (call.sharers - 1), call.sharers);
         }
       });
@@ -121,23 +97,36 @@ __device__ __forceinline__ void run(const Wide& call) {
     Ring output(output_barriers[group], 1);
     std::uint32_t turn = 0;
     for_each_tile<Columns>(call, [&](std::uint32_t u, std::uint32_t v, std::uint32_t batch) {
-      const auto places = places_of({u + 16 * warp + fragment_row(), v + 2 * fragment_pair()},
-                                    {product.u, product.v}, batch, InFragments{});
+      const auto places =
+          places_of({u + warp * warp_step + fragment_row() * row_step, v + 2 * fragment_pair()},
+                    {product.u, product.v}, batch, [](int i) {
+                      return Position{InFragments{}(i).u * row_step, InFragments{}(i).v};
+                    });
       // The bias of two columns, or of the thread's own two rows, arrives during the product.
       std::uint32_t bias[2] = {};
       const bool has_bias = product.bias.address != 0;
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
-        const std::uint32_t row = min(places.first.u + 8 * i, product.u - 1);
+        const std::uint32_t row = min(places.first.u + 8 * row_step * i, product.u - 1);
         const std::uint32_t column = min(v + threadIdx.x % 128 + 128 * i, product.v - 1);
         bias[i] = bits_at(product.bias.at(row, column, batch), type_of<Element>, has_bias);
       }
 
       float sums[Columns / 2] = {};
-      multiply_in_any_layout<types, Columns, false>(sums, stages, ring, group, call.chunks,
-                                                    [&](Barrier empty) {
-                                                      if (lane < call.sharers) empty.arrive_in(lane);
-                                                    });
+      const auto release = [&](Barrier empty) {
+        __syncwarp();
+        if (lane < call.sharers) empty.arrive_in(lane);
+      };
+      if constexpr (is_shifted) {
+        const std::uint32_t shift = product.x.at(u + warp, 0, batch) % 16;
+        if (call.y.runs_along_k) {
+          multiply_shifted<types, Columns, false>(sums, stages, ring, warp, shift, call.chunks, release);
+        } else {
+          multiply_shifted<types, Columns, true>(sums, stages, ring, warp, shift, call.chunks, release);
+        }
+      } else {
+        multiply_in_any_layout<types, Columns, false>(sums, stages, ring, group, call.chunks, release);
+      }
 
       finisher.scale(sums);
       finisher.add_c<Element>(sums, places);
@@ -173,9 +162,9 @@ __device__ __forceinline__ void run(const Wide& call) {
 
 }  // namespace
 
-#define ROW(type, Element, columns)                                        \
-  extern "C" __global__ void __launch_bounds__(Wide::threads, 1)           \
-      tunable_wide_##type##_##columns(const __grid_constant__ Wide call) { \
-    run<Element, columns>(call);                                           \
+#define ROW(type, Element, columns, x)                                           \
+  extern "C" __global__ void __launch_bounds__(Wide::threads, 1)                 \
+      tunable_wide_##type##_##columns##_##x(const __grid_constant__ Wide call) { \
+    run<Element, columns, X::x>(call);                                           \
   }
 TUNABLE_WIDE_KERNELS(ROW)

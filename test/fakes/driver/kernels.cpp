@@ -76,7 +76,7 @@ constexpr Kernel known_kernels[] = {
   {"tunable_streamed_" #type "_" #rows "x" #columns "_" #loads, prepare<kernels::Streamed>},
                     TUNABLE_STREAMED_KERNELS(ROW)
 #undef ROW
-#define ROW(type, Element, columns) {"tunable_wide_" #type "_" #columns, prepare<kernels::Wide>},
+#define ROW(type, Element, columns, x) {"tunable_wide_" #type "_" #columns "_" #x, prepare<kernels::Wide>},
                         TUNABLE_WIDE_KERNELS(ROW)
 #undef ROW
 #define ROW(type, Element)                                 \

@@ -76,6 +76,8 @@ class Dice {
     const std::string form = has_pointers ? "Batched" : batch > 1 || bytes == 2 ? "StridedBatched" : "";
     add("entry", is_gemv ? letter + ("gemv" + form) : "GemmBatchedEx");
     add("type", type), add("op", op), add("m", m), add("n", n), add("k", k), add("batch", batch);
+    // cuBLAS demands aligned pointers in an array unless k is odd, and faults without them.
+    aligns_matrices_ = has_pointers && k % 2 == 0;
     lay_out("a", op[0] == 'N' ? std::pair(m, k) : std::pair(k, m), bytes, batch);
     lay_out("b", op[1] == 'N' ? std::pair(k, n) : std::pair(n, k), bytes, batch);
     lay_out("d", {m, n}, bytes, batch);
@@ -217,6 +219,7 @@ class Dice {
                int odd = 0) {
     const int ld = (width_and_lines.first + below(2) * below(9)) | odd;
     add("ld" + name, ld);
+    if (aligns_matrices_) return add("stride_" + name, (ld * width_and_lines.second + 7) / 8 * 8);
     if (below(3) == 0) add("offset_" + name, bytes * below(8));
     if (batch == 1) return;
     add("stride_" + name,
@@ -234,7 +237,7 @@ class Dice {
   std::mt19937 engine_;
   std::string words_, only_type_;
   int longest_ = 130;
-  bool is_thin_ = false, has_long_k_ = false;
+  bool is_thin_ = false, has_long_k_ = false, aligns_matrices_ = false;
 };
 
 }  // namespace tunable::test

@@ -121,7 +121,20 @@ TEST_CASE("wide plans for random problems are exact and stay inside their operan
            dice.one_of({"", " sm_target=2"});
   };
   CHECK(run_forced(40, [&] { return std::pair{problem(), plan()}; }) >= 28);
-  CHECK(run_forced(60, [&] { return std::pair{dice.any_problem(), "Copied with " + plan()}; }) >= 15);
+  CHECK(run_forced(60, [&] {
+          return std::pair{dice.any_problem(), "Copied inputs=both with " + plan()};
+        }) >= 15);
+  // Where k runs along its lines, the input that has D's lines may be misaligned.
+  const auto shifted = [&] {
+    const int n = 8 + dice.below(300), k = 8 + dice.below(200), ldb = k + dice.below(3);
+    return dice.fed_problem({"bf16", "fp16"}, {"NN"}, 300) +
+           " ldd=700 stride_d=220001 stride_a=0 n=" + std::to_string(n) + " k=" + std::to_string(k) +
+           " ldb=" + std::to_string(ldb) + " stride_b=" + std::to_string(ldb * n) +
+           " offset_b=" + std::to_string(2 * dice.below(8)) + dice.one_of({"", " op=TN lda=208"});
+  };
+  CHECK(run_forced(40, [&] {
+          return std::pair{shifted(), dice.one_of({plan(), "Wide columns=64 sharers=1"})};
+        }) >= 24);
 }
 
 TEST_CASE("emulated plans for random problems are exact and stay inside their operands") {

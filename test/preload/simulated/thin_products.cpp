@@ -52,7 +52,7 @@ TEST_CASE("a built-in kernel reaches elements that lie more than 4 GiB apart") {
 TEST_CASE("a file with a later kind of plan says so exactly once and stays readable") {
   const Workplace place;
   Host host(place, fast_kernels);
-  host.gemm(aligned);
+  host.gemm("type=fp64 m=64 n=48");
   CHECK(!contains(place.read(results), kinds_line));
   host.gemm(tiny);
   host.gemm(tiny + " n=4");
@@ -74,6 +74,16 @@ TEST_CASE("a batch that shares its weights runs as one product unless RESTAGE=0"
   CHECK(kind_of(Host(place, {{"TUNABLE_RESTAGE", "0"}}).gemm(shared).kernel) != "Folded");
 }
 
+TEST_CASE("a batch that shares its weights and has transposed columns is copied so that it can be folded") {
+  const Workplace place;
+  Host host(place, {{"FAKE_RULES", "batch>1:time=20"}});
+  for (const std::string layout : {"op=NT", "op=NC type=c32"}) {
+    const Product product = host.gemm("m=64 n=3 k=64 batch=32 stride_a=0 " + layout);
+    CHECK(product.kernel.starts_with("Transposed inputs=b with Folded batch=merged id="));
+    CHECK(field(product.launch, "n") == 96);
+  }
+}
+
 TEST_CASE("an int8 product whose layout is slow reads a transposed copy") {
   const Workplace place;
   Host host(place, {{"FAKE_RULES", "trans_a=0:time=5"}});
@@ -87,6 +97,7 @@ TEST_CASE("a huge k with few outputs is split, unless the caller forbids it") {
   const std::string gram = "type=fp32 m=20 n=20 k=20000";
   Host host(place, {{"FAKE_RULES", "k>10000:time=20"},
                     {"FAKE_BUILT_IN_US", "3"},
+                    {"TUNABLE_DENY", "kind=Buffered"},
                     {"TUNABLE_SEARCH", "heuristic"},
                     {"TUNABLE_SHAPE_BUDGET_MS", "0"}});
   const Product product = host.gemm(gram);

@@ -107,6 +107,7 @@ class RandomValues {
     s.gemv = is_gemv;
     s.pointer_array = rarely();
     s.b_is_a = !rarely();
+    s.emulate = !rarely();
     return s;
   }
 

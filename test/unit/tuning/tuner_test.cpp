@@ -37,7 +37,9 @@ class FixedWays final : public Trials {
   std::unique_ptr<Catalog> catalog(const Signature&) override {
     return std::make_unique<Numbered>(static_cast<int>(ways_.size()) - 1);
   }
-  std::optional<Needs> inspect(const Plan& plan) override { return Needs{.launches = way_of(plan).launches}; }
+  std::optional<Needs> inspect(const Plan& plan) override {
+    return plan.keeps_the_call() ? std::optional(Needs{.launches = way_of(plan).launches}) : std::nullopt;
+  }
   std::optional<double> time(const Plan& plan, int) override {
     latest_ = way_of(plan).times;
     return latest_.gpu_us * (1 + noise * std::uniform_real_distribution(-1.0, 1.0)(random));
