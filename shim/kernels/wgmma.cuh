@@ -169,14 +169,23 @@ __device__ __forceinline__ void multiply_stages(float (&sums)[Columns / 2], cons
     ring.wait_until_full();
     if constexpr (are_fp8<Types>) {
       // Tensor cores add fp8 products with only 14 bits, so they are left no more than one block.
-#pragma unroll 1
-      for (std::uint32_t block = 0; block < stages.depth; ++block) {
-        float part[Columns / 2];
-        start_block(part, false);
-        await_products(part);
+      const auto add_blocks = [&]<int Blocks>() {
+        float parts[Blocks][Columns / 2];
 #pragma unroll
-        for (int i = 0; i < Columns / 2; ++i) sums[i] += part[i];
-      }
+        for (int block = 0; block < Blocks; ++block) start_block(parts[block], false);
+#pragma unroll
+        for (int block = 0; block < Blocks; ++block) {
+          await_products(parts[block]);
+#pragma unroll
+          for (int i = 0; i < Columns / 2; ++i) sums[i] += parts[block][i];
+        }
+      };
+      constexpr int at_a_time = Columns <= 32 ? 4 : Columns <= 64 ? 2 : 1;
+      std::uint32_t left = stages.depth;
+#pragma unroll 1
+      for (; left >= at_a_time; left -= at_a_time) add_blocks.template operator()<at_a_time>();
+#pragma unroll 1
+      for (; left > 0; --left) add_blocks.template operator()<1>();
       release(ring.empty());
     } else if constexpr (RunsAhead) {
       start_block(sums, true);

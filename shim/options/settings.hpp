@@ -39,7 +39,7 @@ struct Settings {
   std::int64_t rotating_buffer_size = 0;  // 0: the size of the L2 cache.
   std::int64_t min_free_memory = 512 * mib;
 
-  Search search = Search::guided;
+  Search search = Search::automatic;
   double tuning_share = 0.02;
   double min_gain = 0.02;
   std::optional<Numerics> numerics;  // Not set: bitwise where the application asks cuBLAS for determinism.

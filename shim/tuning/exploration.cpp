@@ -10,6 +10,8 @@ namespace {
 
 // A kind of plan that trails the leader by more than this isn't worth a search.
 constexpr double within_reach = 1.25;
+// The quick pass spends most of its time loading the library's kernels, which seldom overtake one of ours.
+constexpr double within_quick_reach = 1.04;
 constexpr std::size_t most_inner_plans = 4;  // Of each kind.
 
 // Built-in kernels take any alignment of D, so only a realignment that is made for them is of use to them.
@@ -103,10 +105,15 @@ class Explorer {
     // Each kind of plan near the front gets a search, the leading one first and longest.
     std::vector<Plan> leaders;
     const std::vector<TimedCandidate*> standings = pool_.standings();
+    const bool is_hasty =
+        pool_.search() == Search::automatic && !standings.empty() &&
+        standings.front()->candidate.plan.innermost().kind().traits.method == Method::built_in &&
+        within_quick_reach * standings.front()->score() < pool_.default_plan().time_us;
+    const double reach = is_hasty ? within_quick_reach : within_reach;
     for (const TimedCandidate* timed : standings) {
       const Plan& plan = timed->candidate.plan;
       const auto same_kind = [&](const Plan& other) { return other.kind_id == plan.kind_id; };
-      if (timed->score() <= within_reach * standings.front()->score() &&
+      if (timed->score() <= reach * standings.front()->score() &&
           std::none_of(leaders.begin(), leaders.end(), same_kind)) {
         leaders.push_back(plan);
       }

@@ -12,8 +12,9 @@ fi
 
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
-for tool in memcheck racecheck; do
+for tool in memcheck racecheck synccheck; do
   LD_PRELOAD=$build/lib/libtunableshim.so TUNABLE_FILENAME='' TUNABLE_SEARCH=heuristic TUNABLE_SHAPE_BUDGET_MS=0 \
+    TUNABLE_NUMERICS=emulate \
     TUNABLE_MAX_TUNING_SAMPLES=1 TUNABLE_VERBOSE=1 TUNABLE_LOG_FILE=$log \
     compute-sanitizer --tool "$tool" --kernel-name kns=tunable_ --error-exitcode 1 "$build/test/bin/gemm_host" \
     'gemm m=2501 n=1100 k=40 epilogue=bias' \
@@ -25,11 +26,12 @@ for tool in memcheck racecheck; do
     'gemm m=3 n=3 k=3 batch=999 type=fp32 beta=1 offset_a=4 entry=SgemmBatched' \
     'gemm m=7 n=1 k=9001 op=NT ldb=3 type=fp64 entry=Dgemv' 'gemm m=40 n=33 k=100003 type=fp32' \
     'gemm m=1028 n=516 k=260 op=NN type=int8 suggestion=-1' 'gemm m=2101 n=2101 k=2048 type=fp32 b_is_a=1' \
+    'gemm m=520 n=13 k=1032 epilogue=relu_bias' 'gemm m=200 n=150 k=301 op=NN batch=2 beta=1' \
     'gemm m=257 n=255 k=129 type=fp64 ld=259' \
     'gemm m=256 n=256 k=256 type=e4m3 scales=scalar' | grep -v '^{"status":0,.*"fault":""'
 done
 
-for kind in Restaged Interleaved Folded Direct Split Transposed Symmetric; do
+for kind in Restaged Interleaved Folded Direct Split Transposed Symmetric Buffered Skinny Streamed Wide Copied Emulated; do
   echo "$kind plans run: $(grep -c "us  $kind" "$log")"
   grep -q "us  $kind" "$log"
 done

@@ -1,10 +1,12 @@
 // The arithmetic and the wording of verdicts, on plain numbers.
 #include <random>
 
+#include "shim/problem/geometry.hpp"
 #include "test/preload/runner/check_contains.hpp"
 #include "tools/report/comparison.hpp"
 #include "tools/report/net_effect.hpp"
 #include "tools/report/paired_times.hpp"
+#include "tools/report/report.hpp"
 
 using namespace tunable;
 using namespace tunable::report;
@@ -117,4 +119,24 @@ TEST_CASE("a run's verdict sets its tuning against its saving") {
   const std::string text = words_of(verdict_on(run));
   CHECK(text.substr(0, sentence.size()) == sentence);
   CHECK_CONTAINS(text, detail);
+}
+
+TEST_CASE("a report says what emulation would save only where large fp32 products take much of the time") {
+  const Platform hopper{"NVIDIA H100 80GB HBM3", 90, 132, 130100}, ampere{"A100-SXM4-80GB", 80, 108, 130100};
+  const auto cube = [](DataType type, std::int64_t side, double time_ms) {
+    return Winner{
+        tight_signature(type, Transpose::none, Transpose::none, side, side, side), {}, time_ms, time_ms};
+  };
+  const auto text = [](const Platform& platform, const std::vector<Winner>& winners) {
+    return report_text(make_report({platform, {winners.begin(), winners.end()}}, peaks_of(platform), {}, {}),
+                       10);
+  };
+  Winner large = cube(DataType::f32, 4096, 2.66);
+  CHECK_CONTAINS(text(hopper, {large}), "likely to save 1.47 ms of 2.66 ms");
+  for (const std::string& silent : {text(ampere, {large}), text(hopper, {cube(DataType::f32, 256, 0.01)}),
+                                    text(hopper, {large, cube(DataType::f64, 8192, 20)})}) {
+    CHECK(silent.find("emulate") == std::string::npos);
+  }
+  large.signature.emulate = true;
+  CHECK(text(hopper, {large}).find("emulate") == std::string::npos);
 }

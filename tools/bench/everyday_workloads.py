@@ -38,10 +38,17 @@ def qwen_generate() -> Step:
     import torch
     from transformers import Qwen2Config, Qwen2ForCausalLM
 
-    sizes = {"hidden_size": 896, "intermediate_size": 4864, "num_attention_heads": 14, "num_key_value_heads": 2}
+    sizes = {
+        "hidden_size": 896,
+        "intermediate_size": 4864,
+        "num_attention_heads": 14,
+        "num_key_value_heads": 2,
+    }
     model = on_gpu(lambda: Qwen2ForCausalLM(Qwen2Config(num_hidden_layers=24, **sizes)), torch.bfloat16)
     prompt = torch.randint(1000, (1, 16), device="cuda")
-    return lambda: model.generate(prompt, min_new_tokens=16, max_new_tokens=16, do_sample=False, pad_token_id=0)
+    return lambda: model.generate(
+        prompt, min_new_tokens=16, max_new_tokens=16, do_sample=False, pad_token_id=0
+    )
 
 
 def whisper_generate() -> Step:
@@ -51,7 +58,9 @@ def whisper_generate() -> Step:
 
     halves = {"layers": 12, "attention_heads": 12, "ffn_dim": 3072}
     sizes = {f"{half}_{name}": size for half in ("encoder", "decoder") for name, size in halves.items()}
-    model = on_gpu(lambda: WhisperForConditionalGeneration(WhisperConfig(d_model=768, **sizes)), torch.float16)
+    model = on_gpu(
+        lambda: WhisperForConditionalGeneration(WhisperConfig(d_model=768, **sizes)), torch.float16
+    )
     sound = torch.randn(1, 80, 3000, device="cuda", dtype=torch.float16)
     return lambda: model.generate(sound, min_new_tokens=16, max_new_tokens=16, do_sample=False)
 
@@ -130,7 +139,10 @@ def lora_step() -> Step:
     adapters = []
     for name, layer in list(model.named_modules()):
         if name.endswith(("q_proj", "k_proj", "v_proj", "o_proj")):
-            down, up = torch.nn.Linear(layer.in_features, 16, False), torch.nn.Linear(16, layer.out_features, False)
+            down, up = (
+                torch.nn.Linear(layer.in_features, 16, False),
+                torch.nn.Linear(16, layer.out_features, False),
+            )
             adapters.append(torch.nn.Sequential(down, up).to("cuda", torch.bfloat16))
             layer.register_forward_hook(lambda _, inputs, output, added=adapters[-1]: output + added(*inputs))
     optimizer = torch.optim.AdamW(torch.nn.ModuleList(adapters).parameters(), fused=True)
@@ -172,6 +184,15 @@ def cupy_svd() -> Step:
 STEPS: dict[str, Callable[[], Step]] = {
     build.__name__.replace("_", "-"): build
     for build in (
-        qwen_generate, whisper_generate, moe_loop, fp8_products, vit_fp32, bert_train_fp32, lora_step, frozen_head, cupy_broadcast, cupy_svd,
+        qwen_generate,
+        whisper_generate,
+        moe_loop,
+        fp8_products,
+        vit_fp32,
+        bert_train_fp32,
+        lora_step,
+        frozen_head,
+        cupy_broadcast,
+        cupy_svd,
     )
 }

@@ -17,7 +17,15 @@ from typing import Any
 from everyday_workloads import STEPS, bert, bert_gradients
 
 Result = dict[str, Any]
-IN_ONE_PROCESS = ["gpt2-train", "gpt2-forward", "llama-graph", *STEPS, "bert-lengths", "bert-gradients", "lu-factor"]
+IN_ONE_PROCESS = [
+    "gpt2-train",
+    "gpt2-forward",
+    "llama-graph",
+    *STEPS,
+    "bert-lengths",
+    "bert-gradients",
+    "lu-factor",
+]
 BENCHMARKS = [*IN_ONE_PROCESS, "gpt2-lengths"]
 
 

@@ -59,9 +59,10 @@ Event mark(const Application& application) {
 }
 
 double run_us(const Application& application, const Caller& caller, int calls) {
+  caller(0);  // It may switch the shim, which then looks the signature up again.
   application.synchronize();
   const Clock::time_point start = Clock::now();
-  for (int call = 0; call < calls; ++call) caller(call);
+  for (int call = 1; call <= calls; ++call) caller(call);
   application.synchronize();
   return std::chrono::duration<double, std::micro>(Clock::now() - start).count() / calls;
 }

@@ -148,6 +148,7 @@ int run(int count, char** words) {
   for (const std::string& warning : environment.warnings)
     std::fprintf(stderr, "tunable: %s\n", warning.c_str());
   tuning.settings = environment.settings;
+  if (!environment.is_set("search")) tuning.settings.search = Search::guided;  // No job is waiting.
   tuning.budget_is_set = environment.is_set("shape_budget_ms");
   tuning.results_are_named = environment.is_set("filename");
   return run_tune(tuning);

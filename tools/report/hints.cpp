@@ -74,6 +74,18 @@ std::string hint_from_floor(const Winner& winner, const Peaks& peaks) {
 
 }  // namespace
 
+// Fitted to an H100: six products of pieces at 72% of the tensor cores' peak, on whole tiles, and the ends.
+double saved_by_emulation_ms(const Winner& winner, const Platform& platform,
+                             const std::optional<Peaks>& peaks) {
+  constexpr double ends_ms = 0.018, share_of_peak = 0.72 / 6, least_gain = 1.2;
+  Signature tiled = winner.signature;
+  if (platform.capability != 90 || !peaks || tiled.emulate || !could_be_emulated(tiled)) return 0;
+  tiled.m = round_up(tiled.m, 128), tiled.n = round_up(tiled.n, 128), tiled.k = round_up(tiled.k, 32);
+  const double emulated_ms = ends_ms + operations(tiled) / (share_of_peak * peaks->half * 1e9) +
+                             bytes_moved(tiled) / (4 * peaks->bandwidth * 1e6);
+  return winner.time_ms > least_gain * emulated_ms ? winner.time_ms - emulated_ms : 0;
+}
+
 std::vector<std::string> hints_for(const Winner& winner, const std::optional<Peaks>& peaks,
                                    const std::string& file) {
   const Signature& signature = winner.signature;
@@ -88,7 +100,7 @@ std::vector<std::string> hints_for(const Winner& winner, const std::optional<Pea
   } else if (signature.starved) {
     hints.emplace_back("the caller gives under 1 MiB of workspace, which rules out new splits of k");
   }
-  if (signature.a.type == DataType::f32 && signature.compute == ComputeType::f32) {
+  if (signature.a.type == DataType::f32 && signature.compute == ComputeType::f32 && !signature.emulate) {
     hints.emplace_back("fp32 uses no tensor cores: TF32 would, if 10-bit inputs are precise enough");
   }
   if (winner.breadth.budget_ms != Breadth::unhurried && winner.time_ms > 0 && winner.default_ms > 0) {

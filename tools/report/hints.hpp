@@ -15,4 +15,8 @@ namespace tunable::report {
 std::vector<std::string> hints_for(const Winner& winner, const std::optional<Peaks>& peaks,
                                    const std::string& file);
 
+// What NUMERICS=emulate would be likely to save of one call. 0 if it doesn't apply, or would gain little.
+double saved_by_emulation_ms(const Winner& winner, const Platform& platform,
+                             const std::optional<Peaks>& peaks);
+
 }  // namespace tunable::report

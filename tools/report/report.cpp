@@ -73,8 +73,8 @@ Report make_report(const Results& results, const std::optional<Peaks>& peaks, co
     row.default_ms = winner.default_ms;
     row.time_ms = winner.time_ms;
     if (peaks) row.floor_ms = floor_ms(winner.signature, *peaks);
-    if (row.is_measured())
-      row.saved_ms = (row.default_ms - row.time_ms) * (report.weighted ? static_cast<double>(row.calls) : 1);
+    if (row.is_measured()) row.saved_ms = (row.default_ms - row.time_ms) * report.weight_of(row);
+    row.emulation_saves_ms = saved_by_emulation_ms(winner, results.platform, peaks) * report.weight_of(row);
     row.hints = hints_for(winner, peaks, file);
     report.rows.push_back(std::move(row));
   }
@@ -108,7 +108,7 @@ std::vector<std::pair<std::string, std::string>> Report::headlines() const {
     if (row.time_ms < row.default_ms) ++faster;
     logarithms += std::log(row.speedup());
     best = std::max(best, row.speedup());
-    before += row.default_ms * (weighted ? static_cast<double>(row.calls) : 1);
+    before += row.default_ms * weight_of(row);
     saved += row.saved_ms;
   }
   std::vector<std::pair<std::string, std::string>> figures{
@@ -126,11 +126,16 @@ std::vector<std::pair<std::string, std::string>> Report::headlines() const {
 std::vector<std::pair<std::string, std::string>> Report::hints() const {
   std::vector<std::pair<std::string, std::string>> hints;
   std::map<std::string, std::vector<std::string>> labels;
+  const auto add = [&](const std::string& hint, const ReportRow& row) {
+    if (labels[hint].empty()) hints.emplace_back(hint, "");
+    labels[hint].push_back(row.label);
+  };
+  const std::string advice = emulation_advice();
   for (const ReportRow& row : rows) {
-    for (const std::string& hint : row.hints) {
-      if (labels[hint].empty()) hints.emplace_back(hint, "");
-      labels[hint].push_back(row.label);
-    }
+    if (!advice.empty() && row.emulation_saves_ms > 0) add(advice, row);
+  }
+  for (const ReportRow& row : rows) {
+    for (const std::string& hint : row.hints) add(hint, row);
   }
   for (auto& [hint, text] : hints) {
     const std::vector<std::string>& all = labels[hint];
@@ -139,6 +144,20 @@ std::vector<std::pair<std::string, std::string>> Report::hints() const {
     if (shown < all.size()) text += format(" and {} more", all.size() - shown);
   }
   return hints;
+}
+
+std::string Report::emulation_advice() const {
+  constexpr double least_share = 0.1;
+  double all_ms = 0, saved_ms = 0;
+  for (const ReportRow& row : rows) {
+    all_ms += row.time_ms * weight_of(row);
+    saved_ms += row.emulation_saves_ms;
+  }
+  if (saved_ms <= least_share * all_ms) return "";
+  return format(
+      "TUNABLE_NUMERICS=emulate would run the large fp32 products on tensor cores, and is likely to save {} "
+      "of {} of GEMM time",
+      duration_text(saved_ms), duration_text(all_ms));
 }
 
 std::string Report::method() const {

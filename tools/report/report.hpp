@@ -21,8 +21,9 @@ struct ReportRow {
   std::uint64_t calls = 0;
   // One call's. All are 0 where unknown.
   double default_ms = 0, time_ms = 0, floor_ms = 0;
-  double saved_ms = 0;   // Over all calls, if the report is weighted.
-  double tuning_ms = 0;  // What the run spent on it.
+  double saved_ms = 0;            // Over all calls, if the report is weighted.
+  double tuning_ms = 0;           // What the run spent on it.
+  double emulation_saves_ms = 0;  // An estimate, over the same calls as `saved_ms`.
   std::vector<std::string> hints;
 
   bool is_measured() const { return default_ms > 0 && time_ms > 0; }
@@ -47,6 +48,7 @@ struct Report {
 
   // Of a run that made no GEMM, and no results: there is only the verdict to show.
   bool is_empty() const { return rows.empty() && !statistics.times.empty() && statistics.calls() == 0; }
+  double weight_of(const ReportRow& row) const { return weighted ? static_cast<double>(row.calls) : 1; }
   // The sources and their platform.
   std::string subject() const;
   // On the run, or without one, on the winners alone.
@@ -55,6 +57,8 @@ struct Report {
   std::vector<std::pair<std::string, std::string>> headlines() const;
   // Each hint, with the labels of the rows that it applies to, in the order of the rows.
   std::vector<std::pair<std::string, std::string>> hints() const;
+  // Empty unless NUMERICS=emulate would save a good share of the GEMM time.
+  std::string emulation_advice() const;
   std::string method() const;
 
   // calls, default, tuned, speed-up, saved, distance from the floor, and tuning time if any row has one.

@@ -35,7 +35,8 @@ std::string slowest_text(const RunStatistics& statistics) {
   constexpr std::size_t most_rows = 3;
   const Results results = results_of(statistics);
   const std::optional<Peaks> peaks = peaks_of(results.platform);
-  std::vector<ReportRow> rows = make_report(results, peaks, statistics, {}).rows;
+  const Report report = make_report(results, peaks, statistics, {});
+  std::vector<ReportRow> rows = report.rows;
   if (rows.empty()) return "";
   std::ranges::stable_sort(rows, std::greater(), [](const ReportRow& row) {
     return static_cast<double>(row.calls) * (row.time_ms - row.floor_ms);
@@ -47,7 +48,8 @@ std::string slowest_text(const RunStatistics& statistics) {
     text += peaks ? format(", {} the floor\n", ratio_text(row.time_ms / row.floor_ms)) : "\n";
     if (!row.hints.empty()) text += format("    {}\n", row.hints.front());
   }
-  return text;
+  const std::string advice = report.emulation_advice();
+  return advice.empty() ? text : text + advice + "\n";
 }
 
 }  // namespace tunable::report

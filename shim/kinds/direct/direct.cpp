@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view tile_names[] = {"1x1", "1x4", "4x4"};
 constexpr std::int64_t tile_rows[] = {1, 1, 4}, tile_columns[] = {1, 4, 4};
-constexpr std::int64_t most_lanes = 32, most_parts = DirectLaunch::most_parts,
+constexpr std::int64_t most_lanes = kernels::block_size, most_parts = DirectLaunch::most_parts,
                        most_items = DirectLaunch::most_items;
 constexpr std::int64_t busy_threads = 1024;  // Enough to keep the memory busy, for each SM.
 // The outputs of one thread, the threads that share a sum, and the parts of k that are summed in a second
@@ -75,7 +75,7 @@ bool is_thin(const Signature& signature) {
 
 class DirectKind final : public Kind {
  public:
-  constexpr DirectKind() : Kind({"Direct", 1, Method::built_in, parameters, true}) {}
+  constexpr DirectKind() : Kind({"Direct", 2, Method::built_in, parameters, true}) {}
 
   std::string_view defect_of(const Plan::Values& values) const override {
     return std::has_single_bit(static_cast<std::uint64_t>(values[1])) ? "" : "lanes must be a power of two";
@@ -89,8 +89,10 @@ class DirectKind final : public Kind {
     if (!suits_direct_kernels(signature) || !is_thin(signature)) return {};
     std::vector<Offer> offers;
     for (const std::int64_t tile : {2, 1, 0}) {
-      for (const std::int64_t lanes : {1, 4, 32}) {
+      for (const std::int64_t lanes : {1, 4, 32, 256}) {
         const Division whole(signature, {tile, lanes, 1});
+        // A whole block is for a sum that would otherwise need a second launch.
+        if (lanes > 32 && whole.tiles * 32 >= busy_threads * resources.multiprocessors) continue;
         if (2 * whole.u <= tile_rows[tile] || 2 * whole.v <= tile_columns[tile] ||
             signature.k < 2 * (lanes - 1))
           continue;

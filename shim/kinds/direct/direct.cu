@@ -5,6 +5,19 @@ using namespace tunable::kernels;
 
 namespace {
 
+// The first thread of each `warps` gets the sums of their first threads, added in order.
+template <typename Tile>
+__device__ __forceinline__ void add_warps(Tile& tile, unsigned warps) {
+  __shared__ Tile shares[block_size / 32];
+  const unsigned warp = threadIdx.x / 32;
+  if (threadIdx.x % 32 == 0) shares[warp] = tile;
+  __syncthreads();
+#pragma unroll 1
+  for (unsigned other = 1; other < warps && (threadIdx.x & (32 * warps - 1)) == 0; ++other)
+    tile.add(shares[warp + other]);
+  __syncthreads();
+}
+
 template <typename Kernel>
 __device__ __forceinline__ void run(const Direct& call) {
   const unsigned lanes = 1U << call.lane_bits, lane = threadIdx.x & (lanes - 1);
@@ -14,11 +27,12 @@ __device__ __forceinline__ void run(const Direct& call) {
     const unsigned number = first + (threadIdx.x >> call.lane_bits);
     const auto item = Kernel::item_of(call, min(number, call.items - 1));
     auto tile = Kernel::accumulate(call, item, lane);
-    for (unsigned apart = lanes / 2; apart > 0; apart /= 2) {
+    for (unsigned apart = min(lanes, 32U) / 2; apart > 0; apart /= 2) {
       for (auto& row : tile.sums) {
         for (auto& sum : row) sum = sum + from_lane(sum, apart);
       }
     }
+    if (lanes > 32) add_warps(tile, lanes / 32);
     if (lane == 0 && number < call.items) Kernel::store(call, item, tile);
   }
 }

@@ -19,6 +19,12 @@ struct DirectKernel {
   };
   struct Tile {
     Sum sums[rows][columns];
+
+    TUNABLE_ANYWHERE void add(const Tile& other) {
+      for (int i = 0; i < rows; ++i) {
+        for (int j = 0; j < columns; ++j) sums[i][j] = sums[i][j] + other.sums[i][j];
+      }
+    }
   };
 
   static TUNABLE_ANYWHERE Item item_of(const Direct& call, std::uint32_t number) {
@@ -138,15 +144,13 @@ void run_reference(const DirectKernel<Element, TileU, TileV>& kernel, unsigned /
   const std::uint32_t lanes = 1U << call.lane_bits;
   for (std::uint32_t number = 0; number < call.items; ++number) {
     const typename Kernel::Item item = Kernel::item_of(call, number);
-    typename Kernel::Tile tiles[32];
+    typename Kernel::Tile tiles[block_size];
     for (std::uint32_t lane = 0; lane < lanes; ++lane) tiles[lane] = Kernel::accumulate(call, item, lane);
-    for (std::uint32_t apart = lanes / 2; apart > 0; apart /= 2) {
-      for (std::uint32_t lane = 0; lane < apart; ++lane) {
-        for (int i = 0; i < Kernel::rows; ++i) {
-          for (int j = 0; j < Kernel::columns; ++j)
-            tiles[lane].sums[i][j] = tiles[lane].sums[i][j] + tiles[lane + apart].sums[i][j];
-        }
+    for (std::uint32_t first = 0; first < lanes; first += 32) {
+      for (std::uint32_t apart = (lanes < 32 ? lanes : 32) / 2; apart > 0; apart /= 2) {
+        for (std::uint32_t lane = first; lane < first + apart; ++lane) tiles[lane].add(tiles[lane + apart]);
       }
+      if (first > 0) tiles[0].add(tiles[first]);
     }
     Kernel::store(call, item, tiles[0]);
   }

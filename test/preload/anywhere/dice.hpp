@@ -110,7 +110,7 @@ class Dice {
 
   std::string direct_plan() {
     std::string plan = "Direct outputs=" + one_of({"1x1", "1x4", "4x4"});
-    plan += " lanes=" + one_of({"1", "1", "2", "8", "32"});
+    plan += " lanes=" + one_of({"1", "1", "2", "8", "32", "64", "256"});
     return plan + " parts=" + one_of({"1", "1", "3", "20", "300"});
   }
 

@@ -1,4 +1,4 @@
-// SEARCH=auto.
+// SEARCH=auto, which is the default.
 #include <thread>
 
 #include "test/preload/support/testing.hpp"
@@ -9,7 +9,7 @@ namespace {
 const std::string results = "tunableshim_results.csv";
 
 struct AutoPlace : Workplace {
-  AutoPlace() { environment["TUNABLE_SEARCH"] = "auto"; }
+  AutoPlace() { environment.erase("TUNABLE_SEARCH"); }
 };
 
 }  // namespace

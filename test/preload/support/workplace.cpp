@@ -7,6 +7,7 @@ namespace tunable::test {
 Workplace::Workplace(GpuLock::Kind use)
     : environment{{"TUNABLE_FAMILY_LIMIT", "0"},
                   {"TUNABLE_PROCESS_BUDGET_MS", "0"},
+                  {"TUNABLE_SEARCH", "guided"},
                   {"TUNABLE_SHAPE_BUDGET_MS", on_fakes() ? "0" : "40"}},
       gpu_("gpu", use) {}
 
