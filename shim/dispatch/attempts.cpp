@@ -31,9 +31,14 @@ std::optional<Reason> Deliberation::tune_if_due() {
   const bool spares_solvers = searches_as_it_pays() || !is_strided_gemm(entry_.signature);
   if (spares_solvers && ordinal_ < Families::calls_to_recur && belongs_to_a_solver(call_.caller))
     return put_off(Reason::solver_call, Families::calls_to_recur);
-  if (const std::uint64_t needed = history_.calls_needed(entry_, settings_.family_limit); ordinal_ < needed)
-    return put_off(Reason::family_limit, needed);
+  const std::uint64_t needed = history_.calls_needed(entry_, settings_.family_limit);
+  if (ordinal_ < needed) return put_off(Reason::family_limit, needed);
+  // Endless sizes all recur in the end, and their winners come late.
+  const bool needs_share = searches_as_it_pays() && needed == Families::calls_to_recur;
+  if (needs_share && !can_afford(turns_.allowance(settings_)))
+    return put_off(Reason::family_limit, 2 * ordinal_);
   if (const std::optional<Reason> obstacle = take_turn()) return obstacle;
+  if (needs_share) turn_->count_as_deeper();
   look_up();  // The last turn may have been this signature's.
   if (is_settled_) return std::nullopt;
   // A quick row would rank below the deeper one that it is to improve on, and so never be used.

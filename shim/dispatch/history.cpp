@@ -2,12 +2,28 @@
 
 #include <algorithm>
 
+#include "shim/problem/geometry.hpp"
+
 namespace tunable {
 namespace {
 
 constexpr int most_attempts = 4;
 // Each holds some KiB of descriptors.
 constexpr std::size_t most_neighbours = 8192;
+
+// What decides which kernels a plan loads, unless it leaves some product to the library's choice.
+std::optional<std::pair<std::uint64_t, Plan>> kernels_of(const Entry& entry, const Plan& plan) {
+  if (plan.is_default() || plan.kind().is_composite()) return std::nullopt;
+  Signature sort = entry.signature;
+  for (const Matrix matrix : all_matrices) {
+    Operand& layout = operand(sort, matrix);
+    layout.ld = line_alignment(entry.signature, matrix);
+    layout.stride = 0;
+  }
+  sort.m = sort.n = 0;
+  sort.batch = std::min<std::int64_t>(sort.batch, 2);
+  return std::pair(Hash().add(entry.site, hash(sort)).value(), plan);
+}
 
 bool is_same_choice(const Decision& x, const Decision& y) {
   return x.reason == y.reason && x.plan == y.plan && x.fallback == y.fallback && x.time_ms == y.time_ms &&
@@ -27,6 +43,8 @@ const Decision& History::publish(Entry& entry, Decision decision, std::uint64_t 
   });
   if (kept == entry.decisions.end()) {
     if (decision.reason == Reason::neighbour) ++neighbours_;
+    if (const auto kernels = kernels_of(entry, decision.plan); kernels && decision.prepared)
+      loaded_.insert(*kernels);
     kept = entry.decisions.insert_after(entry.decisions.before_begin(), std::move(decision));
   }
   if (epoch >= entry.epoch) {
@@ -50,6 +68,7 @@ const Decision& History::give_up(Entry& entry, std::uint64_t epoch) noexcept {
 
 bool History::has_loaded(const Entry& entry, const Plan& plan) {
   const std::lock_guard lock(mutex_);
+  if (const auto kernels = kernels_of(entry, plan); kernels && loaded_.contains(*kernels)) return true;
   return std::ranges::any_of(entry.decisions, [&](const Decision& earlier) {
     return earlier.plan == plan || earlier.fallback == plan;
   });

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "shim/dispatch/decision_table.hpp"
 #include "shim/dispatch/families.hpp"
@@ -75,6 +76,8 @@ class History {
   std::mutex mutex_;
   std::map<Platform, Learnt> learnt_;
   FirstRuns first_runs_;
+  std::set<std::pair<std::uint64_t, Plan>>
+      loaded_;  // So that sizes which share a plan wait for it only once.
   const Decision failure_{Reason::internal_error};
   std::size_t neighbours_ = 0;  // Entries that hold a neighbour's plan.
 };

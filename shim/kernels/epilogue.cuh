@@ -78,8 +78,9 @@ struct InFragments {
 template <typename Sum>
 class Finisher {
  public:
-  __device__ __forceinline__ explicit Finisher(const Product& product)
+  __device__ __forceinline__ explicit Finisher(const Product& product, bool sums_are_scaled = false)
       : product_(product),
+        sums_are_scaled_(sums_are_scaled),
         alpha_(scalar<Sum>(product.alpha, product.alpha_address)),
         beta_(scalar<Sum>(product.beta, product.beta_address)) {}
 
@@ -94,7 +95,7 @@ class Finisher {
   // A complex 1 turns the other part of an Inf into NaN, as it does in cuBLAS.
   template <int Count>
   __device__ __forceinline__ void scale(Sum (&sums)[Count]) const {
-    if (std::is_floating_point_v<Sum> && alpha_ == Sum{1}) return;
+    if (std::is_floating_point_v<Sum> ? alpha_ == Sum{1} : sums_are_scaled_ && needs_sums()) return;
 #pragma unroll
     for (int i = 0; i < Count; ++i) sums[i] = needs_sums() ? alpha_ * sums[i] : Sum{};
   }
@@ -133,6 +134,7 @@ class Finisher {
   }
 
   const Product& product_;
+  const bool sums_are_scaled_;  // Only complex ones can be.
   const Sum alpha_, beta_;
 };
 

@@ -27,6 +27,11 @@ int quick_guesses(const Headroom& headroom) {
   return static_cast<int>(std::min<double>(fewest_guesses + guesses_a_doubling * doublings, most_guesses));
 }
 
+bool can_afford(const Allowance& allowance, double usual_ms) {
+  const double longest_ms = allowance.longest_search_ms > 0 ? allowance.longest_search_ms : usual_ms;
+  return allowance.spent_ms + longest_ms <= allowance.share * allowance.wall_ms;
+}
+
 // A signature is likely to be called as often again as it has been, so the search is due once it would have
 // paid for itself already.
 std::uint64_t deepening_call(const Headroom& headroom, std::uint64_t calls, const Allowance& allowance) {
@@ -37,8 +42,7 @@ std::uint64_t deepening_call(const Headroom& headroom, std::uint64_t calls, cons
       std::ceil(1000 * std::min(usual_ms, longest_ms) / (deeper_gain * headroom.time_us));
   if (static_cast<double>(calls) < paying_calls)
     return paying_calls < 1e18 ? static_cast<std::uint64_t>(paying_calls) : never_deepened;
-  const bool is_affordable = allowance.spent_ms + longest_ms <= allowance.share * allowance.wall_ms;
-  return is_affordable ? calls : calls + 1 + calls / 4;
+  return can_afford(allowance, usual_ms) ? calls : calls + 1 + calls / 4;
 }
 
 }  // namespace tunable

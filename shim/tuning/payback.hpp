@@ -20,6 +20,9 @@ struct Allowance {
   double longest_search_ms = 0;  // 0: no limit.
 };
 
+// Whether the share has room for one more search that takes `usual_ms`, or as long as it is allowed to.
+bool can_afford(const Allowance& allowance, double usual_ms = 500);
+
 constexpr std::uint64_t never_deepened = UINT64_MAX;
 
 // The number of the call at which to ask again about a deeper search, or `calls` itself if one is due now.

@@ -33,7 +33,7 @@ def check(passed, what):
 
 
 def set_option(name, value):
-    assert shim.tunable_set_option(name.encode(), value.encode()) == 0
+    assert shim.tunable_set_option(name.encode(), value.encode())
 
 
 def kinds_run(sizes):

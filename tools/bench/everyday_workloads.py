@@ -66,7 +66,7 @@ def whisper_generate() -> Step:
 
 
 def moe_loop() -> Step:
-    """Eight layers' worth of a loop over 16 experts, each of which gets a new number of tokens every time."""
+    """64 loops over 16 experts, each of which gets from 1 to 512 tokens."""
     import torch
 
     def expert() -> Any:
@@ -76,8 +76,8 @@ def moe_loop() -> Step:
 
     experts = [on_gpu(expert, torch.bfloat16) for _ in range(16)]
     tokens = torch.randn(1024, 1024, device="cuda", dtype=torch.bfloat16)
-    dice = random.Random(0)
-    return inference(lambda: [each(tokens[: dice.randint(1, 512)]) for each in 8 * experts])
+    counts = random.Random(0).choices(range(1, 513), k=64 * len(experts))
+    return inference(lambda: [each(tokens[:count]).shape for each, count in zip(64 * experts, counts)])
 
 
 def fp8_products() -> Step:

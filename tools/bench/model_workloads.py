@@ -271,8 +271,9 @@ def gpt2_lengths(arguments: argparse.Namespace) -> Result:
 def serve(arguments: argparse.Namespace) -> None:
     """Imports, waits for its turn on the GPU, then prints a line of JSON for each benchmark."""
     import torch
-    from transformers import GPT2LMHeadModel, LlamaForCausalLM  # noqa: F401
+    from transformers import GPT2LMHeadModel, LlamaForCausalLM, logging  # noqa: F401
 
+    logging.set_verbosity_error()
     print("ready", flush=True)
     if not sys.stdin.readline():
         return

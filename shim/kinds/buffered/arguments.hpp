@@ -36,6 +36,7 @@ struct Buffered {
   Divider steps, boxes_u, boxes_v, boxes_in_batch;  // The first are an item's.
   Divider tiles_fast, tiles_slow;                   // Along u and v, or else along v and u.
   bool v_is_fast;
+  bool scales_x, scales_y;  // By a complex alpha, in the sums' place.
   std::uint32_t items, tiles, lane_bits, group_bits;
   std::uint32_t stages, stage_bytes, exchange;  // The last is an offset in shared memory, as is D's.
   std::uint32_t part_k, parts;

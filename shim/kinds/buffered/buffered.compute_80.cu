@@ -112,7 +112,7 @@ __device__ __forceinline__ void run(const Buffered& call) {
   const std::uint32_t group_threads = block_size >> call.group_bits,
                       group = threadIdx.x >> (8 - call.group_bits);
   const std::uint32_t owner = (threadIdx.x & (group_threads - 1)) >> Tile::owner_bits(call);
-  const Finisher<Sum> finisher(product);
+  const Finisher<Sum> finisher(product, call.scales_x || call.scales_y);
   const bool is_plain = finisher.is_plain() && product.bias.address == 0 && call.parts == 1;
   const std::uint32_t count = (call.items - blockIdx.x + gridDim.x - 1) / gridDim.x * call.steps.divisor;
 

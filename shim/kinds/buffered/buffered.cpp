@@ -14,6 +14,9 @@ namespace {
 
 constexpr int least_capability = 80;
 constexpr std::int64_t largest_box = 1 << 15;
+// What a complex alpha multiplies, which decides where an Inf turns into NaN. cuBLAS scales an input in its
+// kernels for vectors and outer products, and the sums in the others.
+constexpr std::string_view scaled_names[] = {"sums", "a", "b"};
 // The outputs of one thread or warp, a block's box of D, the k of one step, and the parts of k that are
 // summed in a second launch.
 constexpr Parameter parameters[] = {{.name = "outputs", .words = BufferedShape::tile_names},
@@ -21,7 +24,8 @@ constexpr Parameter parameters[] = {{.name = "outputs", .words = BufferedShape::
                                     {"columns", 1, largest_box},
                                     {"matrices", 1, largest_box},
                                     {"depth", 1, largest_box},
-                                    {"parts", 1, DirectLaunch::most_parts}};
+                                    {"parts", 1, DirectLaunch::most_parts},
+                                    {.name = "alpha_on", .is_optional = true, .words = scaled_names}};
 
 bool suits(const Signature& signature, const Resources& resources) {
   const auto is_aligned_as_a_whole = [&](const Operand& layout) {
@@ -44,6 +48,8 @@ class BufferedProduct final : public BuiltInProduct {
                                         {kernels::block_size, narrow_count(layout.shared_bytes())})),
         blocks_(std::min<std::int64_t>(
             call_.items, request.rules.most_blocks().value_or(resident_blocks(request.rules.resources())))) {
+    if (const std::int64_t scaled = request.plan.values[6]; scaled != 0)
+      (static_cast<Matrix>(scaled - 1) == oriented_.x ? call_.scales_x : call_.scales_y) = true;
     needs_.staging = partial_bytes(signature_, call_.parts);
     needs_.divides_k = layout.divides_k();
     needs_.blocks = blocks_;
@@ -64,7 +70,7 @@ class BufferedProduct final : public BuiltInProduct {
   }
 
  private:
-  const kernels::Buffered call_;
+  kernels::Buffered call_;
   const Kernel kernel_;
   const unsigned blocks_;
   std::optional<DirectLaunch> add_parts_;
@@ -85,6 +91,13 @@ class BufferedKind final : public Kind {
       const Plan plan = Plan::of(*this, {tile, rows, columns, matrices, depth, parts});
       if (std::ranges::count(offers, plan, &Offer::plan) == 0) offers.push_back({plan, 3});
     }
+    if (!is_complex(signature.a.type) || std::min({signature.m, signature.n, signature.k}) > 1) return offers;
+    // After three wrong plans of a kind, the tuner verifies no more.
+    offers.resize(std::min<std::size_t>(offers.size(), 2));
+    for (Offer twin : std::vector(offers)) {
+      twin.plan.values[6] = signature.k > 1 && signature.n == 1 ? 2 : 1;
+      if (twin.plan.values[5] == 1) offers.push_back(twin);
+    }
     return offers;
   }
 
@@ -96,7 +109,8 @@ class BufferedKind final : public Kind {
         (shape.uses_tensor_cores() && bytes_of(signature.a.type) != 2))
       return {};
     const BufferedLayout layout(Oriented::along_lines(signature), shape, request.rules.resources());
-    if (!layout.is_sound()) return {};
+    if (!layout.is_sound() || (values[6] != 0 && (shape.parts > 1 || !is_complex(signature.a.type))))
+      return {};
     return {std::make_shared<BufferedProduct>(request, layout), {}};
   }
 };

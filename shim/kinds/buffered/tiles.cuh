@@ -35,27 +35,10 @@ class ThreadTile {
   }
 
   __device__ __forceinline__ void multiply(Sum (&sums)[count], Slice slice, std::uint32_t group) const {
-    const std::uint32_t sharers = 1U << (call_.lane_bits + call_.group_bits);
-    const std::uint32_t k = group << call_.lane_bits | (threadIdx.x & ((1U << call_.lane_bits) - 1));
-    std::uint32_t x = slice.x + first_.u * call_.x.i + k * call_.x.j,
-                  y = slice.y + first_.v * call_.y.i + k * call_.y.j;
-    const std::uint32_t x_row = apart_.u * call_.x.i, y_row = apart_.v * call_.y.i;
-    // Conjugating both inputs conjugates the sum, which `conclude` does.
-    const bool conjugates = call_.product.conjugates_x != call_.product.conjugates_y;
-#pragma unroll(count * sizeof(Sum) > 128 ? 1 : count * sizeof(Sum) > 64 ? 2 : 4)
-    for (std::uint32_t left_of_k = (slice.depth + sharers - 1 - k) >> (call_.lane_bits + call_.group_bits);
-         left_of_k > 0; --left_of_k, x += sharers * call_.x.j, y += sharers * call_.y.j) {
-      Sum left[Rows];
-#pragma unroll
-      for (int i = 0; i < Rows; ++i) left[i] = static_cast<Sum>(load_shared<Element>(x + i * x_row));
-#pragma unroll
-      for (int j = 0; j < Columns; ++j) {
-        auto right = static_cast<Sum>(load_shared<Element>(y + j * y_row));
-        if constexpr (is_complex) right.imaginary = conjugates ? -right.imaginary : right.imaginary;
-#pragma unroll
-        for (int i = 0; i < Rows; ++i) add_product(sums[j * Rows + i], left[i], right);
-      }
+    if constexpr (is_complex) {
+      if (call_.scales_x || call_.scales_y) return add_terms<true>(sums, slice, group);
     }
+    add_terms<false>(sums, slice, group);
   }
 
   // Adds up the threads of a warp that share the tile. Returns whether this one is to go on with the sums.
@@ -72,6 +55,40 @@ class ThreadTile {
   }
 
  private:
+  template <bool ScalesAnInput>
+  __device__ __forceinline__ void add_terms(Sum (&sums)[count], Slice slice, std::uint32_t group) const {
+    const std::uint32_t sharers = 1U << (call_.lane_bits + call_.group_bits);
+    const std::uint32_t k = group << call_.lane_bits | (threadIdx.x & ((1U << call_.lane_bits) - 1));
+    std::uint32_t x = slice.x + first_.u * call_.x.i + k * call_.x.j,
+                  y = slice.y + first_.v * call_.y.i + k * call_.y.j;
+    const std::uint32_t x_row = apart_.u * call_.x.i, y_row = apart_.v * call_.y.i;
+    // Conjugating both inputs conjugates the sum, which `conclude` does.
+    const bool conjugates = call_.product.conjugates_x != call_.product.conjugates_y;
+    Sum alpha{};
+    if constexpr (ScalesAnInput) {
+      alpha = scalar<Sum>(call_.product.alpha, call_.product.alpha_address);
+      alpha.imaginary = call_.product.conjugates_x ? -alpha.imaginary : alpha.imaginary;
+    }
+#pragma unroll(ScalesAnInput || count * sizeof(Sum) > 128 ? 1 : count * sizeof(Sum) > 64 ? 2 : 4)
+    for (std::uint32_t left_of_k = (slice.depth + sharers - 1 - k) >> (call_.lane_bits + call_.group_bits);
+         left_of_k > 0; --left_of_k, x += sharers * call_.x.j, y += sharers * call_.y.j) {
+      Sum left[Rows];
+#pragma unroll
+      for (int i = 0; i < Rows; ++i) {
+        left[i] = static_cast<Sum>(load_shared<Element>(x + i * x_row));
+        if (ScalesAnInput && call_.scales_x) left[i] = alpha * left[i];
+      }
+#pragma unroll
+      for (int j = 0; j < Columns; ++j) {
+        auto right = static_cast<Sum>(load_shared<Element>(y + j * y_row));
+        if constexpr (is_complex) right.imaginary = conjugates ? -right.imaginary : right.imaginary;
+        if (ScalesAnInput && call_.scales_y) right = alpha * right;
+#pragma unroll
+        for (int i = 0; i < Rows; ++i) add_product(sums[j * Rows + i], left[i], right);
+      }
+    }
+  }
+
   static __device__ __forceinline__ void add_product(Sum& sum, Sum x, Sum y) {
     if constexpr (is_complex) {
       sum.real = fma(-x.imaginary, y.imaginary, fma(x.real, y.real, sum.real));

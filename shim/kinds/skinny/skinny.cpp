@@ -2,6 +2,7 @@
 // launch fills the GPU, and a cluster shares a tile's k without any workspace.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "shim/base/format.hpp"
 #include "shim/kinds/feeder.hpp"
@@ -134,15 +135,15 @@ std::optional<Plan::Values> with_stages(const Signature& signature, Plan::Values
 
 // Fitted to an H100: the longer of reading the inputs once and the busiest SM's fetching, plus the ends.
 double rough_us(const Tiling& tiling, int multiprocessors) {
-  constexpr double memory_bytes_a_us = 3.1e6, sm_bytes_a_us = 70e3, sm_rows_a_us = 5e3;
+  constexpr double memory_bytes_a_us = 3.1e6, sm_bytes_a_us = 70e3, sm_rows_a_us = 2.5e3;
   // Clusters lie within a group of SMs, so the large ones leave a few unused.
   const double usable = multiprocessors * (tiling.parts > 2 ? 0.91 : 1);
   const double turns = std::ceil(tiling.blocks() / usable);
   const auto chunks = static_cast<double>(divide_up(tiling.chunks, tiling.parts));
   const double fetching = static_cast<double>(tiling.stage_bytes) / sm_bytes_a_us;
   const double multiplying =
-      static_cast<double>(tiling.depth * tiling.warps / 4 * (tiling.columns + 64)) / sm_rows_a_us * 2;
-  const double busy = turns * chunks * std::max(fetching, multiplying * 1.0);
+      static_cast<double>(tiling.depth * tiling.warps / 4 * (tiling.columns + 64)) / sm_rows_a_us;
+  const double busy = turns * chunks * std::max(fetching, multiplying);
   const double reading = bytes_moved(tiling.oriented.signature) / memory_bytes_a_us;
   return std::max(busy, reading) + 0.15 * std::min(busy, reading) + (tiling.parts > 1 ? 0.4 : 0) +
          0.01 * static_cast<double>(tiling.columns) / static_cast<double>(tiling.parts) * turns;

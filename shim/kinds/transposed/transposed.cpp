@@ -49,7 +49,10 @@ bool is_worth_turning(const Signature& signature, Matrix input) {
   constexpr std::int64_t few = 32;
   const Storage held = storage(signature, input),
                 other = storage(signature, input == Matrix::a ? Matrix::b : Matrix::a);
-  const bool could_fold = signature.batch > 1 && other.stride == 0 && held.width <= few &&
+  // A contiguous vector folds as it is, unless it is conjugated.
+  const bool is_vector =
+      held.ld == 1 && (input == Matrix::a ? signature.trans_a : signature.trans_b) != Transpose::conjugated;
+  const bool could_fold = !is_vector && signature.batch > 1 && other.stride == 0 && held.width <= few &&
                           other.width * other.lines > few * held.lines;
   return held.along != Dimension::k && (signature.a.type == DataType::i8 || could_fold);
 }

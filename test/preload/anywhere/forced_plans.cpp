@@ -72,6 +72,12 @@ TEST_CASE("buffered plans for random problems are exact and stay inside their op
   CHECK(run_forced(150, [&] {
           return std::pair{dice.thin_problem(), plan({"1x1", "1x4", "4x1", "4x4"})};
         }) >= 100);
+  const auto scaling_an_input = [&] {
+    return std::pair{dice.thin_problem(),
+                     "Buffered outputs=4x4 rows=32 columns=16 matrices=2 depth=8 parts=1 alpha_on=" +
+                         dice.one_of({"a", "b"})};
+  };
+  CHECK(run_forced(60, scaling_an_input) >= 12);
   const auto in_halves = [&] { return dice.fed_problem({"bf16", "fp16"}, {"NN", "NT", "TN", "TT"}, 100); };
   CHECK(run_forced(40, [&] { return std::pair{in_halves(), plan({"16x16", "32x32"})}; }) >= 20);
 }

@@ -70,6 +70,29 @@ TEST_CASE("a much used signature is searched deeper once, and keeps its bits") {
   CHECK(host.gemm(problem).bits == first.bits);
 }
 
+TEST_CASE("sizes that recur in a full family are tuned only within the share") {
+  const AutoPlace place;
+  const std::string share = GENERATE("1", "0.0001");
+  Host host(
+      place,
+      {{"TUNABLE_FAMILY_LIMIT", "1"}, {"TUNABLE_TUNING_SHARE", share}, {"TUNABLE_SHAPE_BUDGET_MS", "300"}});
+  host.gemm("m=64 n=33 k=48");
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  host.gemm_unobserved("m=64 n=60 k=48 repeat=70");
+  CHECK(host.attempts() == (share == "1" ? 2 : 1));
+}
+
+TEST_CASE("a carried plan whose kernel is loaded doesn't wait for a busy stream") {
+  const AutoPlace place;
+  Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}});
+  REQUIRE(host.gemm("m=64 n=63 k=48").reason == "winner");
+  host.ask("prepare job m=64 n=62 k=48");
+  host.ask("hold main");
+  CHECK(host.observe("launch job").reason == "neighbour");
+  host.ask("release");
+  host.check("job");
+}
+
 TEST_CASE("endless sizes and leading dimensions run carried winners without being measured") {
   const AutoPlace place;
   Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}});
