@@ -54,9 +54,7 @@ const LibraryVariables& library_variables() {
     descriptors_ = nullptr;
   }
 
-  if (gpu_ == nullptr) gpu_ = Gpu::current();
   if (gpu_ == nullptr) return Reason::no_context;
-  gpu_->scratch().tidy();
   site = gpu_->id() << 8 | lt_->major;
   return std::nullopt;
 }

@@ -23,8 +23,10 @@ class LiveCall : public Call {
   std::unique_ptr<Backend> backend() const final;
 
  protected:
-  explicit LiveCall(Gpu* gpu) : gpu_(gpu) {}  // For a door that has asked for the context already.
-  LiveCall(cublasLtHandle_t handle, const Arguments& arguments) : arguments_(arguments), handle_(handle) {}
+  // `gpu` is that of the thread's context, or null.
+  explicit LiveCall(Gpu* gpu) : gpu_(gpu) {}
+  LiveCall(Gpu* gpu, cublasLtHandle_t handle, const Arguments& arguments)
+      : arguments_(arguments), handle_(handle), gpu_(gpu) {}
   ~LiveCall() = default;
 
   // Finishes a signature whose sizes, layouts, types and `bitwise` are set, from the arguments, the settings

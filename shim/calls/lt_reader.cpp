@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "shim/cublas/attribute_cache.hpp"
 #include "shim/kernels/view.hpp"
 #include "shim/problem/geometry.hpp"
 
@@ -13,8 +12,8 @@ template <typename Opaque, typename Id>
 class Reader {
  public:
   using Get = cublasStatus_t (*)(Opaque*, Id, void*, std::size_t, std::size_t*);
-  Reader(Get get, AttributeCache& cache, Opaque* opaque)
-      : get_(get), opaque_(opaque), known_(cache.find(opaque)) {}
+  Reader(Get get, KnownDescriptors::Known<Opaque> known)
+      : get_(get), opaque_(known.opaque), known_(known.attributes) {}
 
   // A failure leaves `value` as it was.
   template <typename Value>
@@ -62,8 +61,8 @@ class Reader {
 };
 
 struct LayoutReader : Reader<cublasLtMatrixLayoutOpaque_t, cublasLtMatrixLayoutAttribute_t> {
-  LayoutReader(const Lt& lt, cublasLtMatrixLayout_t layout)
-      : Reader(lt.cublasLtMatrixLayoutGetAttribute, *lt.known_layouts, layout) {}
+  LayoutReader(const Lt& lt, KnownDescriptors::Layout layout)
+      : Reader(lt.cublasLtMatrixLayoutGetAttribute, layout) {}
 };
 
 std::optional<Reason> read_operand(const Lt& lt, LayoutReader& reader, std::int64_t batch, Operand& operand) {
@@ -89,9 +88,11 @@ void read_sizes(LayoutReader& a, LayoutReader& d, int trans_a, Signature& signat
               signature.k);
 }
 
-std::optional<Reason> read_layouts(const Lt& lt, const DescriptorSet& set, int trans_a, int trans_b,
+std::optional<Reason> read_layouts(const KnownDescriptors& set, int trans_a, int trans_b,
                                    Signature& signature) {
-  if (set.a == nullptr || set.b == nullptr || set.c == nullptr || set.d == nullptr)
+  const Lt& lt = set.lt;
+  if (set.a.opaque == nullptr || set.b.opaque == nullptr || set.c.opaque == nullptr ||
+      set.d.opaque == nullptr)
     return Reason::invalid_arguments;
   LayoutReader a(lt, set.a), b(lt, set.b), d(lt, set.d);
   read_sizes(a, d, trans_a, signature);
@@ -100,7 +101,7 @@ std::optional<Reason> read_layouts(const Lt& lt, const DescriptorSet& set, int t
   if (const auto reason = read_operand(lt, a, signature.batch, signature.a)) return reason;
   if (const auto reason = read_operand(lt, b, signature.batch, signature.b)) return reason;
   if (const auto reason = read_operand(lt, d, signature.batch, signature.d)) return reason;
-  if (set.c == set.d) {
+  if (set.c.opaque == set.d.opaque) {
     signature.c = signature.d;
   } else if (LayoutReader c(lt, set.c);
              const auto reason = read_operand(lt, c, signature.batch, signature.c)) {
@@ -114,8 +115,8 @@ std::optional<Reason> read_layouts(const Lt& lt, const DescriptorSet& set, int t
 }
 
 struct DescriptorReader : Reader<cublasLtMatmulDescOpaque_t, cublasLtMatmulDescAttributes_t> {
-  DescriptorReader(const Lt& lt, cublasLtMatmulDesc_t operation)
-      : Reader(lt.cublasLtMatmulDescGetAttribute, *lt.known_descriptors, operation) {}
+  DescriptorReader(const Lt& lt, KnownDescriptors::Known<cublasLtMatmulDescOpaque_t> operation)
+      : Reader(lt.cublasLtMatmulDescGetAttribute, operation) {}
 };
 
 // A type that only repeats the library's default is left unset, so that both spellings are one signature.
@@ -170,10 +171,51 @@ std::optional<Reason> read_sides(const Lt& lt, DescriptorReader& reader, Signatu
 
 }  // namespace
 
-[[gnu::hot, gnu::flatten]] std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& set,
+[[gnu::hot, gnu::flatten]] std::optional<Hash> fingerprint_of(const KnownDescriptors& set,
+                                                              const Arguments& arguments) {
+  const std::uint64_t parts[] = {address_of(set.operation.attributes),
+                                 address_of(set.a.attributes),
+                                 address_of(set.b.attributes),
+                                 address_of(set.c.attributes),
+                                 address_of(set.d.attributes),
+                                 address_of(arguments.alpha),
+                                 address_of(arguments.beta),
+                                 address_of(arguments.a),
+                                 address_of(arguments.b),
+                                 address_of(arguments.d)};
+  if (std::ranges::count(parts, 0U) > 0) [[unlikely]]
+    return std::nullopt;
+  DescriptorReader operation(set.lt, set.operation);
+  LayoutReader a(set.lt, set.a), d(set.lt, set.d);
+  const auto is_empty = [](LayoutReader& layout) {
+    return layout.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_ROWS) == 0 ||
+           layout.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_COLS) == 0 ||
+           layout.read(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT) == 0;
+  };
+  // The scalars of an empty product may be anything.
+  DataType type{};
+  if (is_empty(a) || is_empty(d) || !set.operation.attributes->has_no_foreign ||
+      !narrow(operation.read(CUBLASLT_MATMUL_DESC_SCALE_TYPE), type)) [[unlikely]]
+    return std::nullopt;
+  const std::int32_t mode = operation.read(CUBLASLT_MATMUL_DESC_POINTER_MODE);
+  const bool on_host = mode == CUBLASLT_POINTER_MODE_HOST;
+  if (on_host ? is_zero(arguments.alpha, type) : mode != CUBLASLT_POINTER_MODE_DEVICE) [[unlikely]]
+    return std::nullopt;
+
+  std::uint64_t bits = 0;
+  for (const void* data : {arguments.a, arguments.b, arguments.c, static_cast<const void*>(arguments.d)})
+    bits = bits * fast_alignment + address_of(data) % fast_alignment;
+  for (const bool bit : {on_host && is_zero(arguments.beta, type), arguments.a == arguments.b,
+                         arguments.c == arguments.d, arguments.c == nullptr})
+    bits = 2 * bits + (bit ? 1 : 0);
+  return Hash().add(parts[0], parts[1], parts[2], parts[3], parts[4], bits);
+}
+
+[[gnu::hot, gnu::flatten]] std::optional<Reason> read_descriptors(const KnownDescriptors& set,
                                                                   Signature& signature,
                                                                   Arguments& arguments) {
-  if (set.operation == nullptr) return Reason::invalid_arguments;
+  if (set.operation.opaque == nullptr) return Reason::invalid_arguments;
+  const Lt& lt = set.lt;
   DescriptorReader reader(lt, set.operation);
   if (const int foreign = reader.first_set(lt.foreign_in_descriptors); foreign >= 0) {
     return foreign == emulation_attribute ? Reason::emulation : Reason::unknown_attribute;
@@ -195,25 +237,25 @@ std::optional<Reason> read_sides(const Lt& lt, DescriptorReader& reader, Signatu
 
   const int trans_a = reader.read(CUBLASLT_MATMUL_DESC_TRANSA);
   const int trans_b = reader.read(CUBLASLT_MATMUL_DESC_TRANSB);
-  if (const auto reason = read_layouts(lt, set, trans_a, trans_b, signature)) return reason;
+  if (const auto reason = read_layouts(set, trans_a, trans_b, signature)) return reason;
   if (const auto reason = read_sides(lt, reader, signature, arguments)) return reason;
   return reader.failed() ? std::optional(Reason::invalid_arguments) : std::nullopt;
 }
 
 bool read_sizes_and_types(const Lt& lt, const DescriptorSet& set, Signature& signature) {
   if (set.operation == nullptr || set.a == nullptr || set.d == nullptr) return false;
-  DescriptorReader operation(lt, set.operation);
-  LayoutReader a(lt, set.a), d(lt, set.d);
+  DescriptorReader operation(lt, {*lt.known_descriptors, set.operation});
+  LayoutReader a(lt, {*lt.known_layouts, set.a}), d(lt, {*lt.known_layouts, set.d});
   read_sizes(a, d, operation.read(CUBLASLT_MATMUL_DESC_TRANSA), signature);
   return narrow(a.read(CUBLASLT_MATRIX_LAYOUT_TYPE), signature.a.type) &&
          narrow(d.read(CUBLASLT_MATRIX_LAYOUT_TYPE), signature.d.type) && !operation.failed() &&
          !a.failed() && !d.failed();
 }
 
-std::optional<Reason> check_layouts(const Lt& lt, const DescriptorSet& set, const Signature& signature) {
-  const auto check = [&](cublasLtMatrixLayout_t layout, std::int64_t rows, std::int64_t columns,
+std::optional<Reason> check_layouts(const KnownDescriptors& set, const Signature& signature) {
+  const auto check = [&](KnownDescriptors::Layout layout, std::int64_t rows, std::int64_t columns,
                          Transpose transpose = Transpose::none) -> std::optional<Reason> {
-    LayoutReader reader(lt, layout);
+    LayoutReader reader(set.lt, layout);
     if (transpose != Transpose::none) std::swap(rows, columns);
     if (reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET) != 0) return Reason::unknown_layout;
     if (reader.read<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_ROWS) != rows ||
@@ -226,7 +268,7 @@ std::optional<Reason> check_layouts(const Lt& lt, const DescriptorSet& set, cons
   if (const auto reason = check(set.a, signature.m, signature.k, signature.trans_a)) return reason;
   if (const auto reason = check(set.b, signature.k, signature.n, signature.trans_b)) return reason;
   if (const auto reason = check(set.d, signature.m, signature.n)) return reason;
-  return set.c != set.d ? check(set.c, signature.m, signature.n) : std::nullopt;
+  return set.c.opaque != set.d.opaque ? check(set.c, signature.m, signature.n) : std::nullopt;
 }
 
 bool is_zero_of_any_type(const void* scalar, DataType type) {

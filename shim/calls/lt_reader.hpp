@@ -4,20 +4,49 @@
 #include <optional>
 
 #include "shim/cublas/arguments.hpp"
+#include "shim/cublas/attribute_cache.hpp"
 #include "shim/cublas/descriptors.hpp"
 #include "shim/problem/outcome.hpp"
 
 namespace tunable {
 
+// A call's descriptors, each with what is remembered of its bytes, if anything is.
+struct KnownDescriptors {
+  template <typename Opaque>
+  struct Known {
+    Known(AttributeCache& cache, Opaque* given)
+        : opaque(given), attributes(given != nullptr ? cache.find(given) : nullptr) {}
+
+    Opaque* opaque;
+    const KnownAttributes* attributes;
+  };
+  using Layout = Known<cublasLtMatrixLayoutOpaque_t>;
+
+  KnownDescriptors(const Lt& library, const DescriptorSet& set)
+      : lt(library),
+        operation(*lt.known_descriptors, set.operation),
+        a(*lt.known_layouts, set.a),
+        b(*lt.known_layouts, set.b),
+        d(*lt.known_layouts, set.d),
+        c(set.c == set.d ? d : Layout(*lt.known_layouts, set.c)) {}
+
+  const Lt& lt;
+  Known<cublasLtMatmulDescOpaque_t> operation;
+  Layout a, b, d, c;
+};
+
+// Of all that `read_descriptors` and `read_arguments` look at. Nothing for a call that has to be read to
+// tell.
+std::optional<Hash> fingerprint_of(const KnownDescriptors& descriptors, const Arguments& arguments);
+
 // These three return why the call has to be passed through, or nothing if it is understood.
 
 // Fills in what the descriptors say, and the side pointers of `arguments`. Both start with their defaults.
-std::optional<Reason> read_descriptors(const Lt& lt, const DescriptorSet& descriptors, Signature& signature,
+std::optional<Reason> read_descriptors(const KnownDescriptors& descriptors, Signature& signature,
                                        Arguments& arguments);
 
 // The rest of the layouts: that their sizes and batch counts agree with the signature's, and none is planar.
-std::optional<Reason> check_layouts(const Lt& lt, const DescriptorSet& descriptors,
-                                    const Signature& signature);
+std::optional<Reason> check_layouts(const KnownDescriptors& descriptors, const Signature& signature);
 
 // Completes a signature, classic or Lt, with what the pointers and scalars say.
 std::optional<Reason> read_arguments(const Arguments& arguments, Signature& signature);

@@ -30,7 +30,7 @@ struct Queries {
 constinit std::array<Bans, 16384> by_product{};
 constinit Bans overflow{};  // Binds every product that found no room above.
 constinit std::array<Offers, 16384> offers_by_product{};
-constinit std::atomic<bool> any_mask_was_seen{false};
+constinit std::atomic<bool> has_seen_a_mask{false};
 [[gnu::tls_model("initial-exec")]] constinit thread_local Queries latest{};
 
 // Leading dimensions are left out: applications use one answer for several layouts.
@@ -76,21 +76,23 @@ void note(const Lt& lt, const DescriptorSet& descriptors, cublasLtMatmulPreferen
                                           sizeof implementations, nullptr);
   Queries query{product, ~reductions & any_reduction, ~implementations};
   const bool bans_something = (query.banned_reductions | query.banned_implementations) != 0;
-  if (!bans_something && !any_mask_was_seen.load(std::memory_order_relaxed)) return;
+  if (!bans_something && !has_seen_a_mask.load(std::memory_order_relaxed)) return;
 
   if (bans_something) {
     Bans& bans = *row_of(by_product, product, true, &overflow);
     bans.reductions |= query.banned_reductions;
     bans.implementations |= query.banned_implementations;
-    any_mask_was_seen = true;
+    has_seen_a_mask = true;
   }
   if (latest.product != query.product) latest = query;
   latest.banned_reductions |= query.banned_reductions;
   latest.banned_implementations |= query.banned_implementations;
 }
 
+[[gnu::hot]] bool any_mask_was_seen() { return has_seen_a_mask.load(std::memory_order_acquire); }
+
 [[gnu::hot]] void apply(Signature& signature) {
-  if (!any_mask_was_seen.load(std::memory_order_acquire)) return;
+  if (!any_mask_was_seen()) return;
   const std::uint64_t product = key_of(signature);
   Queries binding = std::exchange(latest, {});
   if (binding.product != product) {

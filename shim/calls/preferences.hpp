@@ -12,6 +12,8 @@ namespace tunable::preferences {
 // Notes a query of the heuristic.
 void note(const Lt& lt, const DescriptorSet& descriptors, cublasLtMatmulPreference_t preference);
 
+bool any_mask_was_seen();
+
 // Puts the masks into a signature that has been read from descriptors.
 void apply(Signature& signature);
 

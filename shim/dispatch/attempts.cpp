@@ -32,11 +32,14 @@ std::optional<Reason> Deliberation::tune_if_due() {
   if (spares_solvers && ordinal_ < Families::calls_to_recur && belongs_to_a_solver(call_.caller))
     return put_off(Reason::solver_call, Families::calls_to_recur);
   const std::uint64_t needed = history_.calls_needed(entry_, settings_.family_limit);
-  if (ordinal_ < needed) return put_off(Reason::family_limit, needed);
-  // Endless sizes all recur in the end, and their winners come late.
+  // Endless sizes all recur in the end, so they are tuned only within the share. One that no winner is
+  // carried to goes first: its winner doesn't come late, and is carried to others in turn.
   const bool needs_share = searches_as_it_pays() && needed == Families::calls_to_recur;
-  if (needs_share && !can_afford(turns_.allowance(settings_)))
-    return put_off(Reason::family_limit, 2 * ordinal_);
+  const bool has_share = needs_share && can_afford(turns_.allowance(settings_));
+  const bool fills_a_gap = has_share && ordinal_ == 1 && !call_.is_being_captured() &&
+                           !history_.carried_winner(entry_, settings_.min_gain);
+  if (ordinal_ < needed && !fills_a_gap) return put_off(Reason::family_limit, needed);
+  if (needs_share && !has_share) return put_off(Reason::family_limit, 2 * ordinal_);
   if (const std::optional<Reason> obstacle = take_turn()) return obstacle;
   if (needs_share) turn_->count_as_deeper();
   look_up();  // The last turn may have been this signature's.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <forward_list>
 #include <map>
@@ -106,11 +107,14 @@ class DecisionTable {
   }
 
  private:
+  // Signatures are compared in full, so their words are only folded, which is quicker than mixing each.
   static Hash key_of(const Call& call) {
-    Hash key;
-    key.add(call.site);
-    key.add_bytes_of(call.signature);
-    return key;
+    using Words = std::array<std::uint64_t, sizeof(Signature) / sizeof(std::uint64_t)>;
+    std::uint64_t folded = 0;
+#pragma GCC unroll 64
+    for (const std::uint64_t word : std::bit_cast<Words>(call.signature))
+      folded = std::rotl(folded, 19) + word;
+    return Hash().add(call.site, folded);
   }
 
   static Entry* find_from(Entry* entry, const Call& call, std::uint64_t key) {

@@ -38,31 +38,52 @@ void SimilarWinners::add(const Winner& winner) {
   if (recent_.size() > most_recent) recent_.pop_back();
 }
 
-// A plan takes no longer on less work. Default takes no less than it did on less work, and no less than in
-// proportion to what it took on more.
 std::optional<SimilarWinners::Carried> SimilarWinners::carried_to(const Signature& signature,
                                                                   double min_gain) const {
   if (signature.bitwise) return std::nullopt;
-  std::optional<Carried> carried;
+  std::optional<Carried> best;
+  const auto worth = [](const Carried& carried) {
+    return std::pair(carried.time_ms > 0, !carried.plan.is_default());
+  };
   for (const auto size : carried_sizes) {
     const auto range = ranges_.find(range_of(signature, size));
     if (range == ranges_.end()) continue;
-    const std::int64_t wanted = signature.*size;
-    const Measured *below = nullptr, *above = nullptr;  // The nearest, and of equals the latest.
-    for (const Measured& each : range->second) {
-      if (each.size < wanted && (below == nullptr || each.size >= below->size)) below = &each;
-      if (each.size >= wanted && (above == nullptr || each.size <= above->size)) above = &each;
-    }
-    if (above == nullptr || above->size > widest_range * wanted) continue;
-    const auto& [plan, time_ms, default_ms] = above->winner;
-    const double share = static_cast<double>(wanted) / static_cast<double>(above->size);
-    const double below_ms = below != nullptr ? std::min(below->winner.default_ms, default_ms) : 0;
-    const bool gains =
-        !plan.is_default() && std::max(share * default_ms, below_ms) >= (1 + min_gain) * time_ms;
-    if (above->size == wanted) return gains ? above->winner : Carried{{}, default_ms, default_ms};
-    if (gains && !carried) carried = {plan};
+    const std::optional<Carried> carried = carried_along(range->second, signature.*size, min_gain);
+    if (carried && (!best || worth(*carried) > worth(*best))) best = carried;
   }
-  return carried;
+  return best;
+}
+
+// A plan takes no longer on less work. Default takes no less than it did on less work, and no less than in
+// proportion to what it took on more.
+std::optional<SimilarWinners::Carried> SimilarWinners::carried_along(const std::vector<Measured>& range,
+                                                                     std::int64_t wanted, double min_gain) {
+  const Measured *below = nullptr, *above = nullptr;  // The nearest, and of equals the latest.
+  const Measured* quickest = nullptr;                 // Of the plans above.
+  for (const Measured& each : range) {
+    if (each.size < wanted) {
+      if (below == nullptr || each.size >= below->size) below = &each;
+    } else if (each.size <= widest_range * wanted) {
+      if (above == nullptr || each.size <= above->size) above = &each;
+      if (!each.winner.plan.is_default() &&
+          (quickest == nullptr || each.winner.time_ms <= quickest->winner.time_ms))
+        quickest = &each;
+    }
+  }
+  if (above == nullptr) return std::nullopt;
+  const auto& [plan, time_ms, default_ms] = above->winner;
+  if (above->size == wanted) {
+    const bool gains = !plan.is_default() && default_ms >= (1 + min_gain) * time_ms;
+    return gains ? above->winner : Carried{{}, default_ms, default_ms};
+  }
+  const double share = static_cast<double>(wanted) / static_cast<double>(above->size);
+  const double least_default_ms =
+      std::max(share * default_ms, below != nullptr ? std::min(below->winner.default_ms, default_ms) : 0);
+  if (quickest != nullptr && least_default_ms >= (1 + min_gain) * quickest->winner.time_ms)
+    return Carried{quickest->winner.plan};
+  const bool lies_between_defaults = below != nullptr && wanted <= widest_range * below->size &&
+                                     below->winner.plan.is_default() && plan.is_default();
+  return lies_between_defaults ? std::optional(Carried{}) : std::nullopt;
 }
 
 std::vector<Plan> SimilarWinners::guesses_for(const Signature& signature) const {

@@ -22,7 +22,8 @@ class SimilarWinners {
   void add(const Winner& winner);
 
   // The winner of a signature that differs only in leading dimensions and strides of the same alignment, or
-  // else that of a larger n or batch, if it must still gain `min_gain`. Never that of another k.
+  // else that of a larger n or batch, if it must still gain `min_gain`. Never that of another k. Default, if
+  // it won at the nearest sizes on both sides.
   std::optional<Carried> carried_to(const Signature& signature, double min_gain) const;
 
   // A few plans that have lately won for the same types and layout, and two of the same sizes.
@@ -37,6 +38,9 @@ class SimilarWinners {
     Signature signature;
     Plan plan;
   };
+
+  static std::optional<Carried> carried_along(const std::vector<Measured>& range, std::int64_t wanted,
+                                              double min_gain);
 
   std::unordered_map<Signature, std::vector<Measured>, SignatureHash> ranges_;  // By what members share.
   std::deque<Recent> recent_;                                                   // The latest first.

@@ -26,8 +26,7 @@ namespace {
     if (const auto reason = handle.read(*classic, gemm.handle)) [[unlikely]]
       return Steering::passing(*reason);
 
-    Gpu* gpu = Gpu::current();
-    if (gpu != nullptr) gpu->scratch().tidy();
+    Gpu* gpu = tidy_current_gpu();
     const auto fingerprint =
         gpu != nullptr ? fingerprint_of(gemm, handle, major, gpu->id(), settings) : std::nullopt;
     if (fingerprint && dispatcher.takes_shortcut(*fingerprint)) [[likely]]

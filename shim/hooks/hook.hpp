@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "shim/base/log.hpp"
+#include "shim/device/gpu.hpp"
 #include "shim/hooks/lookup.hpp"
 #include "shim/hooks/runtime.hpp"
 
@@ -72,6 +73,13 @@ template <typename Function, typename Forward, typename Steer>
   return forward();
 }
 
+// Null if the thread has no context.
+inline Gpu* tidy_current_gpu() {
+  Gpu* gpu = Gpu::current();
+  if (gpu != nullptr) gpu->scratch().tidy();
+  return gpu;
+}
+
 // For a `steer` whose reading may fail.
 template <typename Steer>
 Steering catching_errors(const Steer& steer) noexcept {
@@ -83,8 +91,8 @@ Steering catching_errors(const Steer& steer) noexcept {
   }
 }
 
-template <typename DefaultStyle>
-Steering read_and_dispatch(DefaultStyle& call, int major, Dispatcher& dispatcher, const Settings& settings) {
+template <typename Door>
+Steering read_and_dispatch(Door& call, int major, Dispatcher& dispatcher, const Settings& settings) {
   if (const std::optional<Reason> reason = call.read(major, settings)) [[unlikely]]
     return Steering::passing(*reason);
   return {Steering::ran, {}, dispatcher.dispatch(call)};

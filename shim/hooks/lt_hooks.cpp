@@ -5,11 +5,24 @@
 namespace tunable::hooks {
 namespace {
 
-[[gnu::hot, gnu::noinline, gnu::flatten]] Steering steer(LtCall&& call, const void* caller, int major,
-                                                         Dispatcher& dispatcher,
+[[gnu::hot, gnu::noinline, gnu::flatten]] Steering steer(const LtCall::Given& given, const void* caller,
+                                                         int major, Dispatcher& dispatcher,
                                                          const Settings& settings) noexcept {
-  call.caller = caller;
-  return catching_errors([&] { return read_and_dispatch(call, major, dispatcher, settings); });
+  return catching_errors([&] {
+    const Lt* lt = loaded_lt(major);
+    if (lt == nullptr) [[unlikely]]
+      return Steering::passing(Reason::unknown_library);
+    const KnownDescriptors known(*lt, given.descriptors);
+    Gpu* gpu = tidy_current_gpu();
+    const auto fingerprint =
+        gpu != nullptr ? LtCall::fingerprint_of(given, known, gpu->id(), settings) : std::nullopt;
+    if (fingerprint && dispatcher.takes_shortcut(*fingerprint)) return Steering{Steering::counted};
+
+    LtCall call(given, known, gpu);
+    call.fingerprint = fingerprint;
+    call.caller = caller;
+    return read_and_dispatch(call, major, dispatcher, settings);
+  });
 }
 
 cublasStatus_t matmul_hook(const Reached<decltype(cublasLtMatmul)>& reached, cublasLtHandle_t handle,
@@ -23,10 +36,12 @@ cublasStatus_t matmul_hook(const Reached<decltype(cublasLtMatmul)>& reached, cub
                         algorithm, workspace, bytes, stream);
   };
   return intercept(reached, forward, [&](Dispatcher& dispatcher, const Settings& settings) {
-    return steer(
-        LtCall(reached.real, handle, {operation, a_layout, b_layout, c_layout, d_layout},
-               {alpha, beta, a, b, c, d, {}, workspace, static_cast<std::int64_t>(bytes), stream}, algorithm),
-        reached.caller, reached.major, dispatcher, settings);
+    return steer({reached.real,
+                  handle,
+                  {operation, a_layout, b_layout, c_layout, d_layout},
+                  {alpha, beta, a, b, c, d, {}, workspace, static_cast<std::int64_t>(bytes), stream},
+                  algorithm},
+                 reached.caller, reached.major, dispatcher, settings);
   });
 }
 

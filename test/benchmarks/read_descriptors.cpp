@@ -37,7 +37,7 @@ double nanoseconds_a_call(const Lt& lt) {
     for (const Descriptors& product : products) {
       Signature signature;
       Arguments arguments;
-      if (read_descriptors(lt, product.for_queries(), signature, arguments))
+      if (read_descriptors({lt, product.for_queries()}, signature, arguments))
         throw std::runtime_error("unreadable");
     }
     times.push_back(

@@ -131,6 +131,17 @@ def bert_train_fp32() -> Step:
     return lambda: (bert_gradients(model), optimizer.step())
 
 
+def gpt2_compiled() -> Step:
+    """GPT-2's forward and backward pass on 8 x 1024 tokens under torch.compile, with two of its layers."""
+    import torch
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    model = on_gpu(lambda: GPT2LMHeadModel(GPT2Config(n_layer=2, use_cache=False)), torch.bfloat16).train()
+    compiled = torch.compile(model)
+    tokens = torch.randint(50257, (8, 1024), device="cuda")
+    return lambda: (compiled(tokens, labels=tokens).loss.backward(), model.zero_grad())
+
+
 def lora_step() -> Step:
     """Rank 16 on the attention's projections of four Llama 1B layers, with 4 x 512 tokens."""
     import torch
@@ -190,6 +201,7 @@ STEPS: dict[str, Callable[[], Step]] = {
         fp8_products,
         vit_fp32,
         bert_train_fp32,
+        gpt2_compiled,
         lora_step,
         frozen_head,
         cupy_broadcast,

@@ -76,10 +76,23 @@ TEST_CASE("sizes that recur in a full family are tuned only within the share") {
   Host host(
       place,
       {{"TUNABLE_FAMILY_LIMIT", "1"}, {"TUNABLE_TUNING_SHARE", share}, {"TUNABLE_SHAPE_BUDGET_MS", "300"}});
-  host.gemm("m=64 n=33 k=48");
+  host.gemm("m=64 n=63 k=48");
   std::this_thread::sleep_for(std::chrono::milliseconds(300));
   host.gemm_unobserved("m=64 n=60 k=48 repeat=70");
   CHECK(host.attempts() == (share == "1" ? 2 : 1));
+}
+
+TEST_CASE("a size that no winner is carried to is tuned at first sight, if the share has room") {
+  const AutoPlace place;
+  const std::string share = GENERATE("1", "0.0001");
+  Host host(
+      place,
+      {{"TUNABLE_FAMILY_LIMIT", "1"}, {"TUNABLE_TUNING_SHARE", share}, {"TUNABLE_SHAPE_BUDGET_MS", "300"}});
+  host.gemm("m=64 n=33 k=48");
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  CHECK(host.gemm("m=64 n=63 k=48").reason == (share == "1" ? "winner" : "family_limit"));
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  CHECK(host.gemm("m=64 n=62 k=48").reason == (share == "1" ? "neighbour" : "family_limit"));
 }
 
 TEST_CASE("a carried plan whose kernel is loaded doesn't wait for a busy stream") {

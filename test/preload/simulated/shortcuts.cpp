@@ -1,4 +1,4 @@
-// A classic call that Default runs is recognised from its raw arguments the next time.
+// A call that Default runs is recognised from its raw arguments the next time.
 #include "test/preload/support/testing.hpp"
 
 namespace tunable::test {
@@ -57,10 +57,49 @@ TEST_CASE("a repeated classic call isn't mistaken for one that differs in any on
   CHECK(host.gemm(classic + "alpha=0").reason == "nothing_to_multiply");
 }
 
-TEST_CASE("a repeated classic call still follows the settings, the files and the device") {
+TEST_CASE("a repeated cuBLASLt call isn't mistaken for one that differs in any one way") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  const std::string lt = "type=fp32 op=TN m=128 n=128 k=32 ld=128 ";
+  std::set<std::string> signatures;
+  for (const char* difference : {"",
+                                 "m=24",
+                                 "n=24",
+                                 "k=24",
+                                 "batch=3",
+                                 "op=NT",
+                                 "lda=136",
+                                 "ldb=136",
+                                 "ldd=136",
+                                 "type=fp16",
+                                 "compute=tf32",
+                                 "offset_a=4",
+                                 "offset_b=4",
+                                 "offset_d=4",
+                                 "beta=1",
+                                 "beta=1 c=apart",
+                                 "beta=1 c=apart offset_c=4",
+                                 "b_is_a=1",
+                                 "epilogue=relu",
+                                 "epilogue=bias",
+                                 "epilogue=bias offset_bias=4",
+                                 "pointer_mode=device",
+                                 "sm_target=48",
+                                 "workspace=4096",
+                                 "reductions=2"}) {
+    INFO(difference);
+    const Product product = call_twice(host, lt + difference);
+    CHECK(product.reason == "tuning_off");
+    CHECK(signatures.insert(product.signature).second);
+    CHECK(host.gemm(lt + difference + " alpha=0").reason ==
+          (contains(difference, "device") ? "tuning_off" : "nothing_to_multiply"));
+  }
+}
+
+TEST_CASE("a repeated call still follows the settings, the files and the device") {
   const Workplace place;
   Host host(place, {{"TUNABLE_TUNING", "0"}, {"FAKE_DEVICES", "2"}});
-  const std::string problem = ragged + " entry=GemmEx";
+  const std::string problem = ragged + GENERATE(" entry=GemmEx", " entry=LtMatmul");
   const std::string signature = call_twice(host, problem).signature;
 
   host.ask("device 1");
@@ -79,12 +118,13 @@ TEST_CASE("a repeated classic call still follows the settings, the files and the
   CHECK(call_twice(host, problem).reason == "winner");
 }
 
-TEST_CASE("every repeat of a classic call is traced") {
+TEST_CASE("every repeat of a call is traced") {
+  const std::string problem = GENERATE(classic, aligned);
   const Workplace place;
   Host host(place, {{"TUNABLE_TUNING", "0"}});
-  call_twice(host, classic);
+  call_twice(host, problem);
   host.set("log_level", "2");
-  for (int call = 0; call < 3; ++call) host.gemm(classic);
+  for (int call = 0; call < 3; ++call) host.gemm(problem);
   CHECK(lines_with(host.finish().err, "(tuning_off, status 0)").size() == 3);
 }
 

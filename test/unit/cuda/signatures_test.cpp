@@ -74,8 +74,9 @@ std::optional<Reason> read_back(const Lt& lt, const Descriptors& descriptors, Si
                       pointer(made.b, made.b_is_a ? 1 : 2),
                       pointer(made.c, made.in_place ? 4 : 3),
                       pointer(made.d, 4)};
-  std::optional<Reason> reason = read_descriptors(lt, descriptors.for_queries(), read, arguments);
-  if (!reason) reason = check_layouts(lt, descriptors.for_queries(), read);
+  const KnownDescriptors known(lt, descriptors.for_queries());
+  std::optional<Reason> reason = read_descriptors(known, read, arguments);
+  if (!reason) reason = check_layouts(known, read);
   return reason ? reason : read_arguments(arguments, read);
 }
 

@@ -38,6 +38,18 @@ TEST_CASE("a winner is carried down n and the batch only as far as it must still
   CHECK(lender(similar, layer(8, 64, 49)) == -1);
 }
 
+TEST_CASE("the quickest plan above is carried, and Default only between sizes where it won") {
+  SimilarWinners similar;
+  for (const int n : {100, 160}) similar.add({layer(n), {}, n / 100.0, n / 100.0});
+  CHECK(lender(similar, layer(150)) == 0);
+  CHECK(lender(similar, layer(90)) == -1);
+  CHECK(lender(similar, layer(170)) == -1);
+  similar.add(won(layer(200), 1.4, 2));
+  CHECK(lender(similar, layer(150)) == 200);
+  CHECK(lender(similar, layer(130)) == 0);
+  CHECK(lender(similar, layer(160)) == 0);
+}
+
 TEST_CASE("a winner serves other leading dimensions of its alignment, and no other request") {
   SimilarWinners similar;
   similar.add(won(layer(200), 1, 1.1));
