@@ -97,7 +97,7 @@ constexpr OptionType path{"PATH", assign_member<member>, show_member<member>, re
 
 constexpr OptionType results_path = by_type<&Settings::results_path>("PATHS");
 constexpr OptionType search = by_type<&Settings::search>("heuristic|auto|guided|brute_force");
-constexpr OptionType numerics = by_type<&Settings::numerics>("same|bitwise");
+constexpr OptionType numerics = by_type<&Settings::numerics>("same|bitwise|emulate");
 constexpr OptionType require_tuned = by_type<&Settings::require_tuned>("0|warn|1");
 constexpr OptionType deny_list = by_type<&Settings::deny>("RULES");
 
