@@ -15,6 +15,7 @@ struct Parameter {
   std::int64_t least = 0, most = 0;
   bool is_optional = false;                 // Then 0 isn't written.
   std::span<const std::string_view> words;  // If there are any, the value is an index into them.
+  bool shapes_results = false;              // A plan that is wrong with one value may be right with another.
 
   std::string show(std::int64_t value) const;
   Parsed<std::int64_t> parse(std::string_view text) const;

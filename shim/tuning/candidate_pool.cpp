@@ -52,12 +52,15 @@ void CandidatePool::time_default() {
   leading_us_ = own.time_us;
 }
 
-int CandidatePool::quick_guesses() const {
+double CandidatePool::floor_us() const {
   // The floor is for operands that come from memory, and says nothing where a plan is wanted at any speed.
   const bool has_floor =
       settings_.rotating_buffer_size == 0 && !rules_.overrules_default() && request_.seeds.empty();
-  return tunable::quick_guesses(
-      {timed_.front().time_us, has_floor ? practical_floor_us(trials_.signature(), trials_.platform()) : 0});
+  return has_floor ? practical_floor_us(trials_.signature(), trials_.platform()) : 0;
+}
+
+int CandidatePool::quick_guesses() const {
+  return tunable::quick_guesses({timed_.front().time_us, floor_us()});
 }
 
 std::optional<Needs> CandidatePool::admit(const Plan& plan) {

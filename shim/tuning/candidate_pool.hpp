@@ -35,6 +35,8 @@ class CandidatePool {
   Trials& trials() { return trials_; }
   const Settings& settings() const { return settings_; }
   Search search() const { return request_.search.value_or(settings_.search); }
+  // 0 where it is unknown or says nothing.
+  double floor_us() const;
   // For the quick pass, from Default's time.
   int quick_guesses() const;
   const Rules& rules() const { return rules_; }

@@ -20,17 +20,35 @@ constexpr int most_verified = 40, most_wrong_of_a_kind = 3;
 constexpr double share_after_search = 0.35;
 constexpr double longest_finish_us = 1e6;
 
-double verification_us(CandidatePool& pool, const TimedCandidate& timed) {
-  return Trials::runs_to_verify * std::max(pool.default_plan().time_us, timed.time_us);
+// How far over the floor a plan for a slow product can be expected to end.
+constexpr double hoped_for_distance = 4;
+
+// At most half of the runs are Default's.
+double verification_us(double default_us, double plan_us) {
+  return Trials::runs_to_verify * std::max((default_us + plan_us) / 2, plan_us);
+}
+
+// Checking Default and one plan, and three pairs of times, are the least that can make a winner.
+double least_tuning_us(CandidatePool& pool) {
+  const double default_us = pool.default_plan().time_us;
+  const double floor_us = pool.search() == Search::automatic ? pool.floor_us() : 0;
+  const double plan_us = floor_us > 0 ? std::min(hoped_for_distance * floor_us, default_us) : default_us;
+  return verification_us(default_us, plan_us) + (1 + 3) * (default_us + plan_us);
 }
 
 // Plans that are likely to share a fault come to the same value: those that differ only in an algorithm's
-// tiling, or in a built-in kind's parameters.
+// tiling, or in a built-in kind's.
 Plan sort_of(const Plan& plan) {
   if (plan.inner) return plan.with_inner(sort_of(*plan.inner));
   const std::optional<Algorithm> algorithm = plan.algorithm();
-  if (!algorithm) return {plan.kind_id};
-  return Plan::of({.id = algorithm->id, .custom = algorithm->custom, .splitk = algorithm->splitk});
+  if (algorithm)
+    return Plan::of({.id = algorithm->id, .custom = algorithm->custom, .splitk = algorithm->splitk});
+  Plan sort{plan.kind_id};
+  const std::span<const Parameter> parameters = plan.kind().traits.parameters;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].shapes_results) sort.values[i] = plan.values[i];
+  }
+  return sort;
 }
 
 // The first plan in `order` whose results are right.
@@ -42,7 +60,7 @@ TimedCandidate* first_verified(CandidatePool& pool, const std::vector<TimedCandi
     int& wrong = wrong_by_sort[sort_of(timed->candidate.plan)];
     if (wrong == most_wrong_of_a_kind) continue;
     if (timed->score() > slowest_us || ++verified > most_verified) break;
-    if (pool.microseconds_left() < verification_us(pool, *timed)) {
+    if (pool.microseconds_left() < verification_us(pool.default_plan().time_us, timed->time_us)) {
       pool.hurry();
       break;
     }
@@ -116,8 +134,7 @@ TimedCandidate* champion(CandidatePool& pool, std::vector<TimedCandidate*> plans
 void decide(CandidatePool& pool, const TuningRequest& request, Winner& winner) {
   TimedCandidate& own = pool.default_plan();
   if (pool.search() == Search::automatic && pool.quick_guesses() == 0) return;
-  // Checking Default and one plan, and three pairs of times, are the least that can make a winner.
-  const double least_us = verification_us(pool, own) + (2 + 6) * own.time_us;
+  const double least_us = least_tuning_us(pool);
   if (pool.microseconds_left() < least_us) return pool.hurry();
 
   const bool wrong = default_is_wrong(pool);

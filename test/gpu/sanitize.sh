@@ -12,11 +12,13 @@ fi
 
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
+# The tool counts the instructions that set up a barrier, and one of ours sets up as many as 30.
 for tool in memcheck racecheck synccheck; do
   LD_PRELOAD=$build/lib/libtunableshim.so TUNABLE_FILENAME='' TUNABLE_SEARCH=heuristic TUNABLE_SHAPE_BUDGET_MS=0 \
     TUNABLE_NUMERICS=emulate \
     TUNABLE_MAX_TUNING_SAMPLES=1 TUNABLE_VERBOSE=1 TUNABLE_LOG_FILE=$log \
-    compute-sanitizer --tool "$tool" --kernel-name kns=tunable_ --error-exitcode 1 "$build/test/bin/gemm_host" \
+    compute-sanitizer --tool "$tool" --num-cuda-barriers 64 --kernel-name kns=tunable_ --error-exitcode 1 \
+    "$build/test/bin/gemm_host" \
     'gemm m=2501 n=1100 k=40 epilogue=bias' \
     'gemm m=301 n=203 k=2099 op=NT beta=1 offset_a=2 offset_b=6 offset_d=14 entry=GemmEx' \
     'gemm m=197 n=197 k=77 op=NN batch=12 type=fp16 stride_a=0 entry=GemmStridedBatchedEx' \

@@ -279,11 +279,11 @@ def serve(arguments: argparse.Namespace) -> None:
         return
     steps = [functools.partial(everyday, name) for name in STEPS]
     others = [bert_lengths, gradient_errors, lu_factor, gpt2_lengths]
-    functions = dict(zip(BENCHMARKS, [gpt2_train, gpt2_forward, llama_graph, *steps, *others]))
+    functions: list[Callable[..., Result]] = [gpt2_train, gpt2_forward, llama_graph, *steps, *others]
     for name in arguments.benchmarks:
-        tuning_before = shim_summary().get("tuning_s", 0)
+        run, tuning_before = functions[BENCHMARKS.index(name)], shim_summary().get("tuning_s", 0)
         try:
-            result = {**functions[name](arguments), **shim_summary(), "gpu": torch.cuda.get_device_name()}
+            result = {**run(arguments), **shim_summary(), "gpu": torch.cuda.get_device_name()}
             result["tuning_s"] = result.get("tuning_s", 0) - tuning_before
         except Exception as error:  # noqa: BLE001 (the other benchmarks still run)
             traceback.print_exc()

@@ -19,13 +19,14 @@ constexpr std::int64_t largest_box = 1 << 15;
 constexpr std::string_view scaled_names[] = {"sums", "a", "b"};
 // The outputs of one thread or warp, a block's box of D, the k of one step, and the parts of k that are
 // summed in a second launch.
-constexpr Parameter parameters[] = {{.name = "outputs", .words = BufferedShape::tile_names},
-                                    {"rows", 1, largest_box},
-                                    {"columns", 1, largest_box},
-                                    {"matrices", 1, largest_box},
-                                    {"depth", 1, largest_box},
-                                    {"parts", 1, DirectLaunch::most_parts},
-                                    {.name = "alpha_on", .is_optional = true, .words = scaled_names}};
+constexpr Parameter parameters[] = {
+    {.name = "outputs", .words = BufferedShape::tile_names},
+    {"rows", 1, largest_box},
+    {"columns", 1, largest_box},
+    {"matrices", 1, largest_box},
+    {"depth", 1, largest_box},
+    {"parts", 1, DirectLaunch::most_parts},
+    {.name = "alpha_on", .is_optional = true, .words = scaled_names, .shapes_results = true}};
 
 bool suits(const Signature& signature, const Resources& resources) {
   const auto is_aligned_as_a_whole = [&](const Operand& layout) {
@@ -92,11 +93,14 @@ class BufferedKind final : public Kind {
       if (std::ranges::count(offers, plan, &Offer::plan) == 0) offers.push_back({plan, 3});
     }
     if (!is_complex(signature.a.type) || std::min({signature.m, signature.n, signature.k}) > 1) return offers;
-    // After three wrong plans of a kind, the tuner verifies no more.
-    offers.resize(std::min<std::size_t>(offers.size(), 2));
-    for (Offer twin : std::vector(offers)) {
-      twin.plan.values[6] = signature.k > 1 && signature.n == 1 ? 2 : 1;
-      if (twin.plan.values[5] == 1) offers.push_back(twin);
+    std::vector<Offer> twins = offers;
+    std::erase_if(twins, [](const Offer& offer) { return offer.plan.value_of("parts") != 1; });
+    twins.resize(std::min<std::size_t>(twins.size(), 2));
+    for (Offer twin : twins) {
+      for (const std::int64_t scaled : {1, 2}) {
+        twin.plan.values[6] = scaled;
+        offers.push_back(twin);
+      }
     }
     return offers;
   }

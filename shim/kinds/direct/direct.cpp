@@ -100,7 +100,9 @@ class DirectKind final : public Kind {
         const std::int64_t parts =
             std::clamp<std::int64_t>(std::min(wanted, signature.k / (8 * lanes)), 1, most_parts);
         offer(signature, resources, {tile, lanes, parts}, offers);
-        if (parts > 1) offer(signature, resources, {tile, lanes, 1}, offers);
+        // Without parts it needs no scratch, but takes up to as many times as long.
+        if (parts > 1 && (parts <= 16 || lanes == most_lanes))
+          offer(signature, resources, {tile, lanes, 1}, offers);
       }
     }
     return offers;

@@ -141,8 +141,9 @@ double rough_us(const Tiling& tiling, int multiprocessors) {
   const double turns = std::ceil(tiling.blocks() / usable);
   const auto chunks = static_cast<double>(divide_up(tiling.chunks, tiling.parts));
   const double fetching = static_cast<double>(tiling.stage_bytes) / sm_bytes_a_us;
+  const std::int64_t warpgroups = tiling.warps / 4;
   const double multiplying =
-      static_cast<double>(tiling.depth * tiling.warps / 4 * (tiling.columns + 64)) / sm_rows_a_us;
+      static_cast<double>(tiling.depth * warpgroups * (tiling.columns + 64)) / sm_rows_a_us;
   const double busy = turns * chunks * std::max(fetching, multiplying);
   const double reading = bytes_moved(tiling.oriented.signature) / memory_bytes_a_us;
   return std::max(busy, reading) + 0.15 * std::min(busy, reading) + (tiling.parts > 1 ? 0.4 : 0) +

@@ -18,12 +18,15 @@ struct Streamed {
 };
 
 // ROW(type, Element, rows, columns, loads): the kernel "tunable_streamed_<type>_<rows>x<columns>_<loads>".
-#define TUNABLE_STREAMED_TILES(ROW, type, Element)                                      \
-  ROW(type, Element, 8, 8, 2)                                                           \
-  ROW(type, Element, 8, 8, 4)                                                           \
-  ROW(type, Element, 8, 8, 6)                                                           \
-  ROW(type, Element, 8, 8, 8) ROW(type, Element, 16, 8, 2) ROW(type, Element, 16, 8, 4) \
-      ROW(type, Element, 16, 16, 2) ROW(type, Element, 16, 16, 4)
+#define TUNABLE_STREAMED_TILES(ROW, type, Element) \
+  ROW(type, Element, 8, 8, 2)                      \
+  ROW(type, Element, 8, 8, 4)                      \
+  ROW(type, Element, 8, 8, 6)                      \
+  ROW(type, Element, 8, 8, 8)                      \
+  ROW(type, Element, 16, 8, 2)                     \
+  ROW(type, Element, 16, 8, 4)                     \
+  ROW(type, Element, 16, 16, 2)                    \
+  ROW(type, Element, 16, 16, 4)
 #define TUNABLE_STREAMED_KERNELS(ROW) \
   TUNABLE_STREAMED_TILES(ROW, fp16, __half) TUNABLE_STREAMED_TILES(ROW, bf16, __nv_bfloat16)
 

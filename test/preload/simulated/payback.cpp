@@ -25,6 +25,18 @@ TEST_CASE("first sight of a product at the floor times only Default, and still r
   CHECK(host.gemm(ragged).reason == "winner");
 }
 
+TEST_CASE("a slow product is tried if a plan near its floor could be checked within the budget") {
+  AutoPlace place;
+  place.environment["FAKE_GPU_NAME"] = "NVIDIA H100 80GB HBM3";
+  place.environment["FAKE_RULES"] = "default:time=3000";
+  place.environment["TUNABLE_FILENAME"] = "";
+  const auto reason_within = [&](const char* budget_ms) {
+    return Host(place, {{"TUNABLE_SHAPE_BUDGET_MS", budget_ms}}).gemm(aligned).reason;
+  };
+  CHECK(reason_within("2400") == "winner");
+  CHECK(reason_within("1000") == "untried");
+}
+
 TEST_CASE("the quick pass times fewer plans, and its row is kept by auto and improved by guided") {
   const AutoPlace place;
   Host quick(place);

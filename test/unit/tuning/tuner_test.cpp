@@ -20,6 +20,17 @@ struct Way {
   int launches = 1;
 };
 
+struct Numbered final : Catalog {
+  explicit Numbered(int count) {
+    for (int id = 1; id <= count; ++id) all.push_back({.id = id});
+  }
+  std::vector<Algorithm> suggestions() override { return all; }
+  std::vector<AlgorithmFamily> families() override { return {}; }
+  bool accepts(const Algorithm&) override { return true; }
+
+  std::vector<Algorithm> all;
+};
+
 // Default and the algorithms 1, 2 and so on, each with fixed times.
 class FixedWays final : public Trials {
  public:
@@ -52,17 +63,6 @@ class FixedWays final : public Trials {
   std::chrono::milliseconds heuristic_loading{0};
 
  private:
-  struct Numbered final : Catalog {
-    explicit Numbered(int count) {
-      for (int id = 1; id <= count; ++id) all.push_back({.id = id});
-    }
-    std::vector<Algorithm> suggestions() override { return all; }
-    std::vector<AlgorithmFamily> families() override { return {}; }
-    bool accepts(const Algorithm&) override { return true; }
-
-    std::vector<Algorithm> all;
-  };
-
   const Way& way_of(const Plan& plan) const { return ways_.at(plan.algorithm().value_or(Algorithm{}).id); }
 
   const Signature signature_ = tight_signature(DataType::bf16, Transpose::none, Transpose::none, 64, 64, 64);
@@ -70,6 +70,28 @@ class FixedWays final : public Trials {
   std::vector<Way> ways_;
   const bool is_classic_;
   Times latest_{};
+};
+
+// Only the slowest way to apply alpha gives Default's NaN and Inf.
+class OuterProducts final : public Trials {
+ public:
+  const Signature& signature() const override { return signature_; }
+  const Platform& platform() const override { return platform_; }
+  DefaultInfo default_info() override { return {}; }
+  std::unique_ptr<Catalog> catalog(const Signature&) override { return std::make_unique<Numbered>(0); }
+  std::optional<Needs> inspect(const Plan&) override { return Needs{}; }
+  std::optional<double> time(const Plan& plan, int) override {
+    return plan.is_default() ? 500 : 50 + 10 * static_cast<double>(plan.value_of("alpha_on").value_or(0));
+  }
+  double latest_host_time() const override { return 3; }
+  std::string fault_of(const Plan& plan) override {
+    return plan.is_default() || plan.value_of("alpha_on") == 2 ? "" : "other NaN";
+  }
+
+ private:
+  const Signature signature_ =
+      tight_signature(DataType::c32, Transpose::none, Transpose::none, 1 << 20, 12, 1);
+  const Platform platform_{"GPU", 90, 132, 130100};
 };
 
 Winner winner_among(Times own, const std::vector<Way>& others, bool is_classic = false) {
@@ -80,6 +102,11 @@ Winner winner_among(Times own, const std::vector<Way>& others, bool is_classic =
 Winner winner_of(Times own, Times other, int launches = 1) { return winner_among(own, {{other, launches}}); }
 
 }  // namespace
+
+TEST_CASE("Wrong plans don't bar those of their kind that apply alpha in another way") {
+  OuterProducts trials;
+  CHECK(tune(trials, Settings{}, {}).winner.plan.value_of("alpha_on") == 2);
+}
 
 TEST_CASE("A plan is charged for the launches that it adds") {
   CHECK(!winner_of({20, 7}, {18, 7}).plan.is_default());
