@@ -26,6 +26,12 @@ __device__ __forceinline__ void for_each_tile(const Wide& call, Work work) {
   }
 }
 
+// No block may leave while another still signals it. Without a cluster the barrier would be the block's own,
+// which all threads must reach by the same instruction.
+__device__ __forceinline__ void leave(const Wide& call) {
+  if (call.sharers > 1) meet_cluster();
+}
+
 template <typename Element, int Columns, X Lines>
 __device__ __forceinline__ void run(const Wide& call) {
   constexpr Inputs types = std::is_same_v<Element, __half> ? Inputs::fp16 : Inputs::bf16;
@@ -89,7 +95,7 @@ __device__ __forceinline__ void run(const Wide& call) {
       });
     }
     __syncwarp();
-    meet_cluster();
+    leave(call);
   } else {
     take_up_to<208>();
     const std::uint32_t group = warp / 4;
@@ -156,7 +162,7 @@ __device__ __forceinline__ void run(const Wide& call) {
       output.full().arrive();
       output.advance();
     });
-    meet_cluster();  // No block may leave while another still signals it.
+    leave(call);
   }
 }
 
