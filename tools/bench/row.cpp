@@ -57,7 +57,8 @@ void let_tune(const Application& application, const Caller& tuned, Row& row) {
         row.decision = decision;
     }
   }
-  row.tuning_bytes = free_before - application.free_memory();
+  // The call may also free the scratch of earlier rows.
+  row.tuning_bytes = std::max<std::int64_t>(0, free_before - application.free_memory());
   if (row.decision.reason.empty()) throw std::runtime_error("the call didn't reach the shim");
 }
 
