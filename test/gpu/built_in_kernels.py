@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks the Hopper kernels under PyTorch, and prints the errors of NUMERICS=emulate by kind of data.
 
-    LD_PRELOAD=build/lib/libtunableshim.so test/gpu/kernels.py
+    LD_PRELOAD=build/lib/libtunableshim.so test/gpu/built_in_kernels.py
 
 Exits with 0 if every check passed, 1 if any failed, and 77 without PyTorch, an H100-class GPU or the preload.
 """
