@@ -90,6 +90,14 @@ TEST_CASE("cache says when there is none or it is no folder") {
   CHECK(machine.read("file") == "mine");
 }
 
+TEST_CASE("doctor says that the cache isn't used without a results file") {
+  Machine machine;
+  for (const char* name : {"", "/dev/null"}) {
+    machine.environment["TUNABLE_FILENAME"] = name;
+    CHECK_CONTAINS(machine.succeeds({"doctor"}).out, "isn't used without a results file");
+  }
+}
+
 TEST_CASE("tune and bench measure afresh whatever the cache and the results path hold") {
   Machine machine;
   machine.gemm({{"TUNABLE_FILENAME", "shipped/r.csv"}});

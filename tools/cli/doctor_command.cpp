@@ -130,7 +130,7 @@ std::string cache_text(const Settings& settings) {
   const std::string folder = expand_pattern(settings.cache_dir, 0);
   if (keeps_nothing(folder)) return "none\n";
   if (!settings.may_tune()) return format("{} isn't used while tuning is off\n", folder);
-  if (settings.filename.empty()) return format("{} isn't used without a results file\n", folder);
+  if (keeps_nothing(settings.filename)) return format("{} isn't used without a results file\n", folder);
   return format("{}{}; `tunable cache` shows what it holds\n", folder,
                 can_be_made(folder) ? "" : " can't be written");
 }

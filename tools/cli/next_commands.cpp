@@ -37,7 +37,7 @@ std::string tune_offline(RunArguments arguments, const Settings& settings) {
   if (files.empty()) return "";
   Words words{"tunable", "tune"};
   for (const std::string& file : files) words.push_back(path_argument(file));
-  if (!settings.filename.empty() && settings.filename != Settings().filename)
+  if (!keeps_nothing(settings.filename) && settings.filename != Settings().filename)
     words.insert(words.end(), {"-o", path_argument(settings.filename)});
   return format("next: {}\n", shell_command(words));
 }
