@@ -64,6 +64,8 @@ bool could_be_symmetric(const Signature& signature);
 
 // Whether NUMERICS=emulate makes a difference: the product is in plain fp32 or complex64, and not pedantic.
 bool could_be_emulated(const Signature& signature);
+// Emulation is tried only if m, n and k all reach this.
+constexpr std::int64_t least_emulated_size = 32;
 
 // Why the shim can't work with this signature; empty if it can. Once it has passed, no size,
 // span or offset derived from the signature overflows 64 bits.

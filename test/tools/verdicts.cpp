@@ -137,6 +137,14 @@ TEST_CASE("a report says what emulation would save only where large fp32 product
                                     text(hopper, {large, cube(DataType::f64, 8192, 20)})}) {
     CHECK(silent.find("emulate") == std::string::npos);
   }
+  // Too shallow to be emulated, and too near the floor that memory sets.
+  for (const auto& [k, time_ms] : {std::pair(16, 4.0), {32, 0.4}}) {
+    const Winner flat{tight_signature(DataType::f32, Transpose::none, Transpose::none, 16384, 16384, k),
+                      {},
+                      time_ms,
+                      time_ms};
+    CHECK(text(hopper, {flat}).find("emulate") == std::string::npos);
+  }
   large.signature.emulate = true;
   CHECK(text(hopper, {large}).find("emulate") == std::string::npos);
 }

@@ -79,10 +79,13 @@ double saved_by_emulation_ms(const Winner& winner, const Platform& platform,
                              const std::optional<Peaks>& peaks) {
   constexpr double ends_ms = 0.018, share_of_peak = 0.72 / 6, least_gain = 1.2;
   Signature tiled = winner.signature;
-  if (platform.capability != 90 || !peaks || tiled.emulate || !could_be_emulated(tiled)) return 0;
+  if (platform.capability != 90 || !peaks || tiled.emulate || !could_be_emulated(tiled) ||
+      std::min({tiled.m, tiled.n, tiled.k}) < least_emulated_size)
+    return 0;
   tiled.m = round_up(tiled.m, 128), tiled.n = round_up(tiled.n, 128), tiled.k = round_up(tiled.k, 32);
-  const double emulated_ms = ends_ms + operations(tiled) / (share_of_peak * peaks->half * 1e9) +
-                             bytes_moved(tiled) / (4 * peaks->bandwidth * 1e6);
+  const double memory_ms = bytes_moved(tiled) / (peaks->bandwidth * 1e6);
+  const double emulated_ms =
+      ends_ms + std::max(operations(tiled) / (share_of_peak * peaks->half * 1e9) + memory_ms / 4, memory_ms);
   return winner.time_ms > least_gain * emulated_ms ? winner.time_ms - emulated_ms : 0;
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 using kernels::Divider, kernels::Emulated, kernels::RealInput;
 
-constexpr std::int64_t band_tiles = 12, least_size = 32;
+constexpr std::int64_t band_tiles = 12;
 constexpr std::int64_t most_panels = 256;
 // Y is split by every block that needs it, or with a `panel` by launches of their own, which leave that many
 // of its tiles in scratch at a time.
@@ -192,7 +192,8 @@ class EmulatedKind final : public Kind {
   // Each way round and in each form, the two best numbers of parts.
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
     std::vector<Offer> offers;
-    if (!suits(signature, resources) || std::min({signature.m, signature.n, signature.k}) < least_size)
+    if (!suits(signature, resources) ||
+        std::min({signature.m, signature.n, signature.k}) < least_emulated_size)
       return offers;
     for (const bool uses_scratch : {true, false}) {
       for (const std::int64_t input : {1, 0}) {
