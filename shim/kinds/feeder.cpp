@@ -48,10 +48,12 @@ bool can_be_fed(const Signature& signature) {
   return can_be_fed(signature, Matrix::a) && can_be_fed(signature, Matrix::b);
 }
 
+// A batch is read as one run of lines, so it may have no gaps: they might not be mapped.
 bool can_be_shifted(const Signature& signature, Matrix input) {
   const Storage held = storage(signature, input);
   return held.element_bytes == 2 && runs_along_k(signature, input) && fits_a_map(held) && held.lines >= 8 &&
-         held.ld >= 8 && held.stride % held.ld == 0 && held.stride / held.ld <= most_extent / held.batches;
+         held.ld >= 8 && held.stride % held.ld == 0 &&
+         held.stride / held.ld <= std::min(held.lines, most_extent / held.batches);
 }
 
 std::int64_t blocks_of_k(const Signature& signature) { return divide_up(signature.k, block_k(signature)); }

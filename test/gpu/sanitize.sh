@@ -45,6 +45,7 @@ forced=(
   'gemm m=130 n=140 k=200 type=fp32: Emulated rows_of=a panel=0 parts=2'
   'gemm m=140 n=130 k=200 type=c32: Emulated rows_of=b panel=1 parts=1'
   'gemm m=72 n=9 k=520: Skinny rows_of=a rows=64 columns=16 parts=1 depth=1 buffers=3'
+  'gemm m=200 n=13 k=384: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
   'gemm m=200 n=13 k=1032 epilogue=relu_bias: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
 )
 

@@ -13,7 +13,7 @@ extern "C" const Image tunable_image_buffered;
 namespace {
 
 constexpr int least_capability = 80;
-constexpr std::int64_t largest_box = 1 << 15;
+constexpr std::int64_t largest_box = BufferedShape::largest_box;
 // What a complex alpha multiplies, which decides where an Inf turns into NaN. cuBLAS scales an input in its
 // kernels for vectors and outer products, and the sums in the others.
 constexpr std::string_view scaled_names[] = {"sums", "a", "b"};

@@ -7,6 +7,7 @@
 namespace tunable {
 
 struct BufferedShape {
+  static constexpr std::int64_t largest_box = 1 << 15;
   static constexpr std::string_view tile_names[] = {"1x1", "1x4", "4x1", "4x4", "16x16", "32x32"};
   static constexpr std::int64_t tile_rows[] = {1, 1, 4, 4, 16, 32}, tile_columns[] = {1, 4, 1, 4, 16, 32};
 

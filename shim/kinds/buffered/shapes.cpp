@@ -92,7 +92,7 @@ class Shortlist {
     for (std::int64_t owners = 2; shape.matrices < oriented_.signature.batch; owners *= 2) {
       if (owners < 2 * tiles) continue;
       shape.matrices = owners / tiles;
-      if (!try_parts(shape)) return;
+      if (shape.matrices > BufferedShape::largest_box || !try_parts(shape)) return;
     }
   }
 
