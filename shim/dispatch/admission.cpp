@@ -53,12 +53,15 @@ Decision Deliberation::as_at_first(Decision first) {
 }
 
 bool Deliberation::gives_same_bits(const Plan& plan, const Plan& first) {
+  const BitsQuestion question{plan, call_.style_digest(), epoch_};
+  if (const std::optional<bool> known = history_.gives_same_bits(entry_, question)) return *known;
   try {
     if (call_.is_being_captured())
       throw TuningAbandoned(Reason::capturing, "a capture would keep the first plan");
     const bool are_same = open_checks()->give_same_bits(plan, first);
     log::write(log::Channel::info, "{}: {} has {} bits as {}, which ran first", to_text(entry_.signature),
                to_text(plan), are_same ? "the same" : "not the same", to_text(first));
+    history_.note_bits(entry_, question, are_same);
     return are_same;
   } catch (const TuningAbandoned& abandoned) {
     if (abandoned.may_pass) revisit_at_ = std::min(revisit_at_, 2 * ordinal_);

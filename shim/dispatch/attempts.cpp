@@ -28,20 +28,38 @@ std::optional<Reason> Deliberation::tune_if_due() {
   archive_.refresh(settings_, entry_.device);
   if (!stored_) look_up();
   if (is_settled_ || take_from_cache()) return std::nullopt;
-  const bool spares_solvers = searches_as_it_pays() || !is_strided_gemm(entry_.signature);
-  if (spares_solvers && ordinal_ < Families::calls_to_recur && belongs_to_a_solver(call_.caller))
+  if (ordinal_ < Families::calls_to_recur && is_spared_as_a_solvers())
     return put_off(Reason::solver_call, Families::calls_to_recur);
   const std::uint64_t needed = history_.calls_needed(entry_, settings_.family_limit);
-  // Endless sizes all recur in the end, so they are tuned only within the share. One that no winner is
-  // carried to goes first: its winner doesn't come late, and is carried to others in turn.
-  const bool needs_share = searches_as_it_pays() && needed == Families::calls_to_recur;
-  const bool has_share = needs_share && can_afford(turns_.allowance(settings_));
-  const bool fills_a_gap = has_share && ordinal_ == 1 && !call_.is_being_captured() &&
-                           !history_.carried_winner(entry_, settings_.min_gain);
-  if (ordinal_ < needed && !fills_a_gap) return put_off(Reason::family_limit, needed);
-  if (needs_share && !has_share) return put_off(Reason::family_limit, 2 * ordinal_);
+  if (searches_as_it_pays() && needed >= Families::calls_to_recur)
+    return tune_within_the_share(needed != Families::never);
+  return ordinal_ < needed ? put_off(Reason::family_limit, needed) : tune_now(false);
+}
+
+bool Deliberation::is_spared_as_a_solvers() const {
+  return (searches_as_it_pays() || !is_strided_gemm(entry_.signature)) && belongs_to_a_solver(call_.caller);
+}
+
+// Endless sizes all recur in the end. One in a gap goes first: its winner doesn't come late, and is carried
+// to others in turn.
+std::optional<Reason> Deliberation::tune_within_the_share(bool has_room) {
+  const bool has_share = has_room && can_afford(turns_.allowance(settings_));
+  if (ordinal_ < Families::calls_to_recur) {
+    const bool fills_a_gap = has_share && ordinal_ == 1 && rules_.restriction() == 0 &&
+                             !call_.is_being_captured() && history_.would_fill_a_gap(entry_, settings_);
+    if (fills_a_gap && !tune_now(true)) return std::nullopt;
+    return put_off(Reason::family_limit, Families::calls_to_recur);
+  }
+  const std::optional<SimilarWinners::Carried> carried = history_.carried_winner(entry_, settings_.min_gain);
+  const bool is_measured_already = carried && carried->time_ms > 0 && rules_.restriction() == 0;
+  if (has_share && !is_measured_already) return tune_now(true);
+  is_overdue_ = true;
+  return put_off(Reason::family_limit, is_measured_already || !has_room ? Entry::never : 2 * ordinal_);
+}
+
+std::optional<Reason> Deliberation::tune_now(bool counts_in_the_share) {
   if (const std::optional<Reason> obstacle = take_turn()) return obstacle;
-  if (needs_share) turn_->count_as_deeper();
+  if (counts_in_the_share) turn_->count_as_deeper();
   look_up();  // The last turn may have been this signature's.
   if (is_settled_) return std::nullopt;
   // A quick row would rank below the deeper one that it is to improve on, and so never be used.

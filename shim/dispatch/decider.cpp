@@ -15,8 +15,8 @@ const Decision& Decider::decide(Call& call, Entry& entry, std::uint64_t ordinal,
   const bool is_news = before == nullptr || before->reason != decision.reason || entry.epoch != epoch;
   const bool is_untuned = info(decision.reason).outcome == Outcome::untuned;
   if (is_news && is_untuned) notices::left_untuned(entry.signature, decision.reason, settings);
-  const bool lacks_winner =
-      is_untuned ? decision.reason != Reason::late_winner : decision.reason == Reason::neighbour;
+  const bool lacks_winner = is_untuned ? decision.reason != Reason::late_winner
+                                       : decision.reason == Reason::neighbour || deliberation.has_borrowed();
   if (is_news && settings.record_untuned && lacks_winner) {
     archive_.record_untuned(settings, entry.device, entry.signature);
   }

@@ -49,6 +49,14 @@ struct FirstRun {
   std::uint64_t epoch = 0;
 };
 
+// Whether a plan gives the first run's bits depends on the style of the call, and on the settings.
+struct BitsQuestion {
+  Plan plan;
+  std::uint64_t style = 0, epoch = 0;
+
+  bool operator==(const BitsQuestion&) const = default;
+};
+
 // One signature at one site.
 struct Entry {
   static constexpr std::uint64_t never = UINT64_MAX;
@@ -72,6 +80,8 @@ struct Entry {
   std::forward_list<Decision> decisions;
   FirstRun first_run;
   std::map<Plan, bool> treats_special_values_well;  // For the plans checked so far.
+  BitsQuestion last_bits_question;
+  bool had_same_bits = false;
   int failed_attempts = 0;
   Reason last_failure{};
 };

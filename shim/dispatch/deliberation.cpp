@@ -1,6 +1,7 @@
 #include "shim/dispatch/deliberation.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "shim/base/log.hpp"
 #include "shim/dispatch/notices.hpp"
@@ -16,6 +17,7 @@ namespace {
 constexpr double fewest_runs_to_try = 22;
 
 Decision default_won(const Winner& winner) {
+  if (winner.is_stand_in()) return {Reason::family_limit};
   const double time_ms = winner.plan.is_default() ? winner.time_ms : winner.default_ms;
   const bool is_untried =
       winner.is_untried || (winner.plan.is_default() && winner.was_measured() &&
@@ -54,12 +56,21 @@ Decision Deliberation::choose() {
 Decision Deliberation::instead_of_tuning(Reason obstacle) {
   const bool lasts = obstacle == Reason::family_limit || obstacle == Reason::budget_spent;
   if (!lasts) return {obstacle};
-  if (const std::optional<Decision> carried = from_similar_winner()) return *carried;
-  return from_neighbour().value_or(Decision{obstacle});
+  std::optional<Decision> borrowed = from_similar_winner();
+  if (!borrowed) borrowed = from_neighbour();
+  has_borrowed_ = borrowed.has_value();
+  if (is_overdue_) leave_stand_in(borrowed ? borrowed->plan : Plan{});
+  return borrowed.value_or(Decision{obstacle});
+}
+
+// The results file stays complete enough to ship, whatever the share allowed.
+void Deliberation::leave_stand_in(const Plan& plan) {
+  if (!has_stand_in_ && history_.has_room_for_a_stand_in(entry_, settings_.family_limit))
+    archive_.add_unmeasured(settings_, entry_.device, Winner::stand_in(entry_.signature, plan));
 }
 
 // A file that used to be complete doesn't fail a job because a rule has since ruled one of its rows out, nor
-// for a form of call that wasn't tuned when it was made.
+// for a form of call that wasn't tuned when it was made, nor for a product that tuning would have spared.
 Decision Deliberation::without_winner() {
   if (refusal_) return {*refusal_};
   if (entry_.signature.bitwise && !settings_.wants_same_bits(entry_.signature.starved)) {
@@ -71,7 +82,8 @@ Decision Deliberation::without_winner() {
       return {Reason::plan_refused};
     }
   }
-  const bool fails = settings_.require_tuned == RequireTuned::fail && is_strided_gemm(entry_.signature);
+  const bool fails = settings_.require_tuned == RequireTuned::fail && is_strided_gemm(entry_.signature) &&
+                     !is_spared_as_a_solvers();
   return {fails ? Reason::required : Reason::tuning_off};
 }
 
@@ -88,12 +100,17 @@ void Deliberation::look_up() {
 void Deliberation::look_up(const Signature& signature) {
   Archive::Found found = archive_.find(settings_, entry_.device, signature);
   // What is known for any two matrices holds for one, and what is known without emulation holds with it.
-  for (Signature general = signature; general.b_is_a || general.emulate;) {
-    (general.b_is_a ? general.b_is_a : general.emulate) = false;
+  for (const auto& [b_is_a, emulate] : {std::pair(false, true), {true, false}, {false, false}}) {
+    Signature general = signature;
+    general.b_is_a = b_is_a, general.emulate = emulate;
+    if (general == signature || (b_is_a && !signature.b_is_a) || (emulate && !signature.emulate)) continue;
     const Archive::Found more = archive_.find(settings_, entry_.device, general);
     if (!found.pinned) found.pinned = more.pinned;
     found.winners.insert(found.winners.end(), more.winners.begin(), more.winners.end());
   }
+  const auto stand_ins = std::ranges::stable_partition(found.winners, std::not_fn(&Winner::is_stand_in));
+  has_stand_in_ = !stand_ins.empty();
+  if (settings_.may_tune()) found.winners.erase(stand_ins.begin(), stand_ins.end());
   stored_ = found.pinned ? from_winner(*found.pinned) : std::nullopt;
   is_settled_ = stored_.has_value();
   stored_search_.reset();
@@ -117,6 +134,7 @@ std::optional<Decision> Deliberation::from_winner(const Winner& winner, bool war
     return std::nullopt;
   }
   Decision decision{Reason::winner, winner.plan, {}, winner.time_ms, winner.default_ms, prepared};
+  if (winner.is_stand_in()) decision.reason = Reason::neighbour;
   if (!winner.fallback.is_default())
     decision.prepared_fallback = admit(winner.fallback, winner.was_measured()).plan;
   if (decision.prepared_fallback) decision.fallback = winner.fallback;
@@ -131,7 +149,7 @@ bool Deliberation::take_from_cache() {
     if (!decision) continue;
     log::write(log::Channel::info, "{}: took {} from the cache", to_text(entry_.signature),
                to_text(winner.plan));
-    archive_.add_cached(settings_, entry_.device, winner);
+    archive_.add_unmeasured(settings_, entry_.device, winner);
     stored_ = std::move(decision);
     stored_search_ = winner.breadth.search;
     return true;
@@ -160,7 +178,6 @@ std::optional<Decision> Deliberation::from_similar_winner() {
     decision.prepared = admit(carried->plan, false).plan;
     if (!decision.prepared) return std::nullopt;
   }
-  if (carried->time_ms > 0) revisit_at_ = Entry::never;  // These sizes have been measured.
   return decision;
 }
 

@@ -34,6 +34,8 @@ class Deliberation {
   Decision decide();
   // The number of the call at which the decision ends.
   std::uint64_t revisit_at() const { return revisit_at_; }
+  // Whether the decision rests on other signatures' winners.
+  bool has_borrowed() const { return has_borrowed_; }
 
  private:
   // The best that is known or can be measured, whatever the signature has run so far.
@@ -44,6 +46,7 @@ class Deliberation {
   Decision without_winner();
   std::optional<Decision> from_winner(const Winner& winner, bool warns_of_refusal = true);
   bool take_from_cache();
+  void leave_stand_in(const Plan& plan);
   std::optional<Decision> from_neighbour();
   std::optional<Decision> from_similar_winner();
 
@@ -64,6 +67,9 @@ class Deliberation {
   void retry_later();
   // Returns what stood in the way, if anything did.
   std::optional<Reason> tune_if_due();
+  std::optional<Reason> tune_within_the_share(bool has_room);
+  std::optional<Reason> tune_now(bool counts_in_the_share);
+  bool is_spared_as_a_solvers() const;
   void deepen_if_due();
   std::optional<Reason> take_turn();
   std::optional<Reason> attempt(TuningTurns::Turn& turn, Search search);
@@ -86,6 +92,8 @@ class Deliberation {
   std::optional<Decision> stored_;
   std::optional<Search> stored_search_;  // Unset for a pinned winner.
   bool is_settled_ = false;              // There is a stored winner, and no call to tune it again.
+  bool has_stand_in_ = false, has_borrowed_ = false;
+  bool is_overdue_ = false;  // It has recurred, and still isn't tuned.
   std::uint64_t revisit_at_ = Entry::never;
 };
 

@@ -96,6 +96,20 @@ std::uint64_t Families::calls_needed(const Signature& signature, std::int64_t li
   return needed == 1 && !opens_a_range && first_sight_is_wasted(signature, limit) ? calls_to_return : needed;
 }
 
+bool Families::has_room_to_spare(const Signature& signature, std::int64_t limit) const {
+  return std::ranges::none_of(kinships_of(signature), [&](const Kinship& kinship) {
+    const auto family = families_.find(kinship.family);
+    return family != families_.end() && 2 * std::ssize(family->second) / most_recurring >= limit;
+  });
+}
+
+bool Families::has_room_for_a_stand_in(const Signature& signature, std::int64_t limit) const {
+  return std::ranges::none_of(kinships_of(signature), [&](const Kinship& kinship) {
+    const auto count = stand_ins_.find(kinship.family);
+    return count != stand_ins_.end() && count->second / most_recurring >= limit;
+  });
+}
+
 bool Families::first_sight_is_wasted(const Signature& signature, std::int64_t limit) {
   if (std::ranges::any_of(unreturned_, [](const Unreturned& each) { return *each.calls > 1; }))
     unreturned_.clear();
@@ -110,7 +124,13 @@ void Families::add_attempt(const Signature& signature, const std::atomic<std::ui
   add(signature, std::nullopt);
 }
 
-void Families::add_winner(const Winner& winner) { add(winner.signature, lendable_part(winner)); }
+void Families::add_winner(const Winner& winner) {
+  if (winner.is_stand_in()) {
+    for (const Kinship& kinship : kinships_of(winner.signature)) ++stand_ins_[kinship.family];
+  } else {
+    add(winner.signature, lendable_part(winner));
+  }
+}
 
 void Families::add(const Signature& signature, const std::optional<Plan>& lends) {
   const bool is_new = known_.insert(hash(signature)).second;

@@ -23,6 +23,12 @@ class Families {
   // How many calls of the signature it takes before tuning it is worth while: 1 for first sight.
   std::uint64_t calls_needed(const Signature& signature, std::int64_t limit);
 
+  // Whether the signature's families are so far from their limit that they can spare a size that may never
+  // recur.
+  bool has_room_to_spare(const Signature& signature, std::int64_t limit) const;
+  // Stand-ins take no room from winners, but there are no more of them than there could be winners.
+  bool has_room_for_a_stand_in(const Signature& signature, std::int64_t limit) const;
+
   // Tuning has been spent on the signature. `calls` is its counter, which must stay alive.
   void add_attempt(const Signature& signature, const std::atomic<std::uint64_t>& calls);
   void add_winner(const Winner& winner);
@@ -45,6 +51,7 @@ class Families {
   bool first_sight_is_wasted(const Signature& signature, std::int64_t limit);
 
   std::unordered_map<std::uint64_t, std::vector<Member>> families_;  // By the hash of what members share.
+  std::unordered_map<std::uint64_t, std::int64_t> stand_ins_;        // How many each family has.
   std::unordered_set<std::uint64_t> known_;
   std::vector<Unreturned> unreturned_;  // Tuned at first sight since the last one that came back.
 };

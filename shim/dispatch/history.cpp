@@ -105,6 +105,11 @@ std::uint64_t History::calls_needed(const Entry& entry, std::int64_t family_limi
   return families_of(entry).calls_needed(entry.signature, family_limit);
 }
 
+bool History::has_room_for_a_stand_in(const Entry& entry, std::int64_t family_limit) {
+  const std::lock_guard lock(mutex_);
+  return families_of(entry).has_room_for_a_stand_in(entry.signature, family_limit);
+}
+
 void History::note_attempt(const Entry& entry) {
   const std::lock_guard lock(mutex_);
   families_of(entry).add_attempt(entry.signature, entry.calls);
@@ -119,6 +124,12 @@ std::optional<SimilarWinners::Carried> History::carried_winner(const Entry& entr
 std::vector<Plan> History::guesses(const Entry& entry) {
   const std::lock_guard lock(mutex_);
   return similar_to(entry).guesses_for(entry.signature);
+}
+
+bool History::would_fill_a_gap(const Entry& entry, const Settings& settings) {
+  const std::lock_guard lock(mutex_);
+  return similar_to(entry).is_in_a_gap(entry.signature, settings.min_gain) &&
+         families_of(entry).has_room_to_spare(entry.signature, settings.family_limit);
 }
 
 bool History::note_failure(Entry& entry, const TuningAbandoned& abandoned) {
@@ -147,6 +158,17 @@ std::optional<bool> History::treats_special_values_well(const Entry& entry, cons
 void History::note_special_values(Entry& entry, const Plan& plan, bool treats_them_well) {
   const std::lock_guard lock(mutex_);
   entry.treats_special_values_well[plan] = treats_them_well;
+}
+
+std::optional<bool> History::gives_same_bits(const Entry& entry, const BitsQuestion& question) {
+  const std::lock_guard lock(mutex_);
+  return entry.last_bits_question == question ? std::optional(entry.had_same_bits) : std::nullopt;
+}
+
+void History::note_bits(Entry& entry, const BitsQuestion& question, bool are_same) {
+  const std::lock_guard lock(mutex_);
+  entry.last_bits_question = question;
+  entry.had_same_bits = are_same;
 }
 
 Families& History::families_of(const Entry& entry) {

@@ -34,11 +34,15 @@ class History {
   // As `Families` has them.
   std::optional<Plan> plan_of_neighbour(const Entry& entry);
   std::uint64_t calls_needed(const Entry& entry, std::int64_t family_limit);
+  bool has_room_for_a_stand_in(const Entry& entry, std::int64_t family_limit);
   void note_attempt(const Entry& entry);
 
   // As `SimilarWinners` has them.
   std::optional<SimilarWinners::Carried> carried_winner(const Entry& entry, double min_gain);
   std::vector<Plan> guesses(const Entry& entry);
+
+  // Whether it is in a gap between winners, and its families have room to spare.
+  bool would_fill_a_gap(const Entry& entry, const Settings& settings);
 
   // Returns whether tuning may be tried again.
   bool note_failure(Entry& entry, const TuningAbandoned& abandoned);
@@ -48,6 +52,10 @@ class History {
   // Nothing until the plan has been checked.
   std::optional<bool> treats_special_values_well(const Entry& entry, const Plan& plan);
   void note_special_values(Entry& entry, const Plan& plan, bool treats_them_well);
+
+  // The answer of the last comparison with the first run's bits, if that was the same question.
+  std::optional<bool> gives_same_bits(const Entry& entry, const BitsQuestion& question);
+  void note_bits(Entry& entry, const BitsQuestion& question, bool are_same);
 
   // Once a wait for a stream has been in vain, the hundreds of stored winners that may follow don't each wait
   // as long.

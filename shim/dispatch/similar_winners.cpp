@@ -24,6 +24,11 @@ Signature range_of(const Signature& signature, std::int64_t Signature::*size) {
   return shared;
 }
 
+// Where a complex Inf becomes NaN depends on which kernel Default is, and that changes with the sizes.
+bool is_carried_between_sizes(const Signature& signature) {
+  return !signature.bitwise && !is_complex(signature.a.type);
+}
+
 }  // namespace
 
 void SimilarWinners::add(const Winner& winner) {
@@ -49,9 +54,16 @@ std::optional<SimilarWinners::Carried> SimilarWinners::carried_to(const Signatur
     const auto range = ranges_.find(range_of(signature, size));
     if (range == ranges_.end()) continue;
     const std::optional<Carried> carried = carried_along(range->second, signature.*size, min_gain);
-    if (carried && (!best || worth(*carried) > worth(*best))) best = carried;
+    if (!carried || (carried->time_ms == 0 && !is_carried_between_sizes(signature))) continue;
+    if (!best || worth(*carried) > worth(*best)) best = carried;
   }
   return best;
+}
+
+bool SimilarWinners::is_in_a_gap(const Signature& signature, double min_gain) const {
+  return is_carried_between_sizes(signature) && !carried_to(signature, min_gain) &&
+         std::ranges::any_of(carried_sizes,
+                             [&](auto size) { return ranges_.contains(range_of(signature, size)); });
 }
 
 // A plan takes no longer on less work. Default takes no less than it did on less work, and no less than in

@@ -26,6 +26,10 @@ class SimilarWinners {
   // it won at the nearest sizes on both sides.
   std::optional<Carried> carried_to(const Signature& signature, double min_gain) const;
 
+  // Whether nothing is carried to it although other n or batches have winners, so that its own would be
+  // carried to further sizes.
+  bool is_in_a_gap(const Signature& signature, double min_gain) const;
+
   // A few plans that have lately won for the same types and layout, and two of the same sizes.
   std::vector<Plan> guesses_for(const Signature& signature) const;
 

@@ -30,6 +30,8 @@ struct Breadth {
 
   std::array<std::uint8_t, most_kinds> revisions{};  // Of the kinds that were searched, by their ids.
 
+  static constexpr Breadth narrowest() { return {Search::heuristic, false, 0, 0, 0}; }
+
   static constexpr std::int64_t unhurried = INT64_MAX;
   static constexpr std::int32_t usual_gain_permille = 20;
   static constexpr std::int64_t usual_trial_memory = 4 * gib;
@@ -64,6 +66,12 @@ struct Winner {
 
   // A row that was typed or imported has no times, and its plan has never been verified.
   bool was_measured() const { return time_ms > 0 && breadth.budget_ms != 0; }
+
+  // What a signature ran while SEARCH=auto put its tuning off. It serves only runs that don't tune.
+  static Winner stand_in(const Signature& signature, const Plan& plan) {
+    return {.signature = signature, .plan = plan, .breadth = Breadth::narrowest(), .is_untried = true};
+  }
+  bool is_stand_in() const { return is_untried && breadth.budget_ms == 0; }
 
   bool operator==(const Winner&) const = default;
 };

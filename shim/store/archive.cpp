@@ -253,7 +253,7 @@ std::vector<Winner> Archive::find_cached(const Settings& settings, const Device&
   return cache ? cache->find(settings, device.platform, signature) : std::vector<Winner>{};
 }
 
-void Archive::add_cached(const Settings& settings, const Device& device, const Winner& winner) {
+void Archive::add_unmeasured(const Settings& settings, const Device& device, const Winner& winner) {
   std::unique_lock guard(state_->mutex);
   FileGroup* group = state_->group(settings, device);
   if (group == nullptr) return;

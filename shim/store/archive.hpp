@@ -51,9 +51,11 @@ class Archive {
   void add(const Settings& settings, const Device& device, const Winner& winner);
 
   // The cache stands in for tuning, so its winners aren't among those of `find`: ask for them just before
-  // measuring, and add the one that is taken. There are none with tuning off, or without a results file.
+  // measuring. There are none with tuning off, or without a results file.
   std::vector<Winner> find_cached(const Settings& settings, const Device& device, const Signature& signature);
-  void add_cached(const Settings& settings, const Device& device, const Winner& winner);
+
+  // Has a row that wasn't measured here, such as a cached one, in the results file once.
+  void add_unmeasured(const Settings& settings, const Device& device, const Winner& winner);
 
   // Appends the signature to the untuned file, unless it is there already.
   void record_untuned(const Settings& settings, const Device& device, const Signature& signature);

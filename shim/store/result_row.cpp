@@ -26,7 +26,6 @@ enum Column : std::uint8_t {
 
 // What an empty `limits` column means. Part of the format, whatever the options' defaults become.
 constexpr Breadth usual_breadth{Search::guided, true, 128 * mib, 512 * mib, Breadth::unhurried};
-constexpr Breadth narrowest_breadth{Search::heuristic, false, 0, 0, 0};
 constexpr std::string_view same_as_kernel = "same";
 constexpr double largest_measure = 1e12;
 
@@ -148,7 +147,7 @@ std::string read_row(const CsvRecord& record, Winner& winner) {
   if (!plan.value) return plan.error;
   winner.plan = *plan.value;
 
-  winner.breadth = narrowest_breadth;
+  winner.breadth = Breadth::narrowest();
   const bool is_whole = record.fields.size() >= column_count;
   if (!is_whole && record[time_ms].empty()) {
     // Without a column after it, the plan must be one that can't be the start of a longer one.

@@ -40,6 +40,9 @@ TEST_CASE("Under SEARCH=auto a solver's products are tuned only if they come bac
   CHECK(stage.play("factorisation", "./" + name)["right"] == "90");
   CHECK(stage.statistic("/reasons/solver_call") == (is_solver ? 20 + 63 : 0));
   CHECK((stage.statistic("/tuning/attempts") == 1) == is_solver);
+  if (!is_solver) return;
+  stage.environment["TUNABLE_REQUIRE_TUNED"] = "1";
+  CHECK(stage.play("factorisation", "./" + name)["right"] == "90");
 }
 
 TEST_CASE("References without a version reach the cuBLAS that is loaded") {

@@ -40,6 +40,17 @@ TEST_CASE("a Hopper kernel keeps to an SM count target or doesn't run") {
   }
 }
 
+TEST_CASE("a misaligned batch is fetched in place only if no gap lies between its matrices") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  for (const auto& [lines_apart, runs] : {std::pair(130, true), {131, false}}) {
+    const std::string problem =
+        "m=136 n=130 k=45 lda=48 ldb=45 batch=2 stride_b=" + std::to_string(45 * lines_apart);
+    host.force(problem, "Wide columns=128 sharers=1");
+    CHECK((host.gemm(problem).reason == "winner") == runs);
+  }
+}
+
 TEST_CASE("trials run each product behind a kernel of another sort") {
   const Workplace place;
   Host host(place, {{"TUNABLE_SEARCH", "heuristic"}});
@@ -75,10 +86,11 @@ TEST_CASE("only NUMERICS=emulate runs an emulated plan, whatever a file says") {
 
 TEST_CASE("under NUMERICS=emulate a winner of the usual level runs until it is tuned again") {
   const Workplace place;
-  const Product usual = Host(place).gemm(single);
-  CHECK(Host(place, {{"TUNABLE_NUMERICS", "emulate"}, {"TUNABLE_REQUIRE_TUNED", "1"}}).gemm(single).kernel ==
+  const std::string problem = single + GENERATE("", " m=128 n=128 b_is_a=1");
+  const Product usual = Host(place).gemm(problem);
+  CHECK(Host(place, {{"TUNABLE_NUMERICS", "emulate"}, {"TUNABLE_REQUIRE_TUNED", "1"}}).gemm(problem).kernel ==
         usual.kernel);
-  CHECK(kind_of(Host(place, with(fast_kernels, "TUNABLE_NUMERICS", "emulate")).gemm(single).kernel) ==
+  CHECK(kind_of(Host(place, with(fast_kernels, "TUNABLE_NUMERICS", "emulate")).gemm(problem).kernel) ==
         "Emulated");
 }
 

@@ -8,10 +8,6 @@ namespace {
 
 const std::string results = "tunableshim_results.csv";
 
-struct AutoPlace : Workplace {
-  AutoPlace() { environment.erase("TUNABLE_SEARCH"); }
-};
-
 }  // namespace
 
 TEST_CASE("first sight of a product at the floor times only Default, and still records a row") {
@@ -80,62 +76,6 @@ TEST_CASE("a much used signature is searched deeper once, and keeps its bits") {
   CHECK(host.attempts() == (share == "1" ? 2 : 1));
   CHECK(contains(place.read(results), ",guided\n") == (share == "1"));
   CHECK(host.gemm(problem).bits == first.bits);
-}
-
-TEST_CASE("sizes that recur in a full family are tuned only within the share") {
-  const AutoPlace place;
-  const std::string share = GENERATE("1", "0.0001");
-  Host host(
-      place,
-      {{"TUNABLE_FAMILY_LIMIT", "1"}, {"TUNABLE_TUNING_SHARE", share}, {"TUNABLE_SHAPE_BUDGET_MS", "300"}});
-  host.gemm("m=64 n=63 k=48");
-  std::this_thread::sleep_for(std::chrono::milliseconds(300));
-  host.gemm_unobserved("m=64 n=60 k=48 repeat=70");
-  CHECK(host.attempts() == (share == "1" ? 2 : 1));
-}
-
-TEST_CASE("a size that no winner is carried to is tuned at first sight, if the share has room") {
-  const AutoPlace place;
-  const std::string share = GENERATE("1", "0.0001");
-  Host host(
-      place,
-      {{"TUNABLE_FAMILY_LIMIT", "1"}, {"TUNABLE_TUNING_SHARE", share}, {"TUNABLE_SHAPE_BUDGET_MS", "300"}});
-  host.gemm("m=64 n=33 k=48");
-  std::this_thread::sleep_for(std::chrono::milliseconds(300));
-  CHECK(host.gemm("m=64 n=63 k=48").reason == (share == "1" ? "winner" : "family_limit"));
-  std::this_thread::sleep_for(std::chrono::milliseconds(300));
-  CHECK(host.gemm("m=64 n=62 k=48").reason == (share == "1" ? "neighbour" : "family_limit"));
-}
-
-TEST_CASE("a carried plan whose kernel is loaded doesn't wait for a busy stream") {
-  const AutoPlace place;
-  Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}});
-  REQUIRE(host.gemm("m=64 n=63 k=48").reason == "winner");
-  host.ask("prepare job m=64 n=62 k=48");
-  host.ask("hold main");
-  CHECK(host.observe("launch job").reason == "neighbour");
-  host.ask("release");
-  host.check("job");
-}
-
-TEST_CASE("endless sizes and leading dimensions run carried winners without being measured") {
-  const AutoPlace place;
-  Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}});
-  const Product measured = host.gemm("m=64 n=63 k=48");
-  REQUIRE(measured.reason == "winner");
-  for (int n = 56; n < 63; ++n) {
-    const Product carried = host.gemm("m=64 k=48 n=" + std::to_string(n));
-    CHECK(carried.reason == "neighbour");
-    CHECK(carried.kernel == measured.kernel);
-  }
-  for (int ld = 56; ld < 200; ld += 8)
-    host.gemm_unobserved("m=64 n=63 k=48 repeat=70 ldb=" + std::to_string(ld));
-  CHECK(host.stats()["reasons"]["neighbour"].integer() == 7 + 18 * 70);
-  CHECK(host.gemm("m=64 n=63 k=40").reason != "neighbour");
-  CHECK(host.attempts() == 1);
-
-  Host guided(place, {{"TUNABLE_FAMILY_LIMIT", "1"}, {"TUNABLE_SEARCH", "guided"}});
-  CHECK(guided.gemm("m=64 k=48 n=60").reason == "family_limit");
 }
 
 }  // namespace tunable::test

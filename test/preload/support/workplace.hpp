@@ -32,4 +32,9 @@ class Workplace : public Folder {
   GpuLock gpu_;
 };
 
+// With the shim's own default search, which other tests replace by `guided`.
+struct AutoPlace : Workplace {
+  AutoPlace() { environment.erase("TUNABLE_SEARCH"); }
+};
+
 }  // namespace tunable::test

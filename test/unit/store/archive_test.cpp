@@ -197,7 +197,7 @@ TEST_CASE_METHOD(StoreFixture, "the cache is bounded, and what was used least re
 TEST_CASE_METHOD(StoreFixture, "ranks that take the same cached winner write it once") {
   Archive one, other;
   for (Archive* rank : {&one, &other}) rank->find(settings, device, winner_for(8).signature);
-  for (Archive* rank : {&one, &other}) rank->add_cached(settings, device, winner_for(8));
+  for (Archive* rank : {&one, &other}) rank->add_unmeasured(settings, device, winner_for(8));
   CHECK(read_text(results) == results_text(device.platform, {winner_for(8)}));
 }
 
