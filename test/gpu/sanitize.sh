@@ -79,8 +79,9 @@ watch_plan() {
   local tool=$1 problem=${2%%: *} plan=${2#*: } files
   files=$(mktemp -d -p .)
   echo "$tool: $2"
-  "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/results.csv" TUNABLE_RECORD_UNTUNED=1 \
-    TUNABLE_UNTUNED_FILENAME="$files/untuned.csv" "$host" "$problem" "api write_file $files/plan.csv" >/dev/null
+  touch "$files/plan.csv"
+  "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/plan.csv" TUNABLE_RECORD_UNTUNED=1 \
+    TUNABLE_UNTUNED_FILENAME="$files/untuned.csv" "$host" "$problem" "api write_file" >/dev/null
   echo "$(<"$files/untuned.csv"),$plan,0" >>"$files/plan.csv"
   "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/plan.csv" TUNABLE_STATS_FILE="$files/stats.json" \
     "${sanitizer[@]}" --tool "$tool" "$host" "$problem" | expect_right 1
