@@ -111,7 +111,8 @@ int run_tune(TuneArguments arguments) {
   if (interruption != 0) {
     std::fputs(
         format("{}interrupted{}\n", prefix,
-               arguments.retune || keeps_nothing(settings.filename) ? "" : ": the same command goes on from here")
+               arguments.retune || keeps_nothing(settings.filename) ? ""
+                                                                    : ": the same command goes on from here")
             .c_str(),
         stderr);
     return 128 + interruption;
