@@ -45,13 +45,13 @@ bool Deliberation::is_spared_as_a_solvers() const {
 std::optional<Reason> Deliberation::tune_within_the_share(bool has_room) {
   const bool has_share = has_room && can_afford(turns_.allowance(settings_));
   if (ordinal_ < Families::calls_to_recur) {
-    const bool fills_a_gap = has_share && ordinal_ == 1 && rules_.restriction() == 0 &&
-                             !call_.is_being_captured() && history_.would_fill_a_gap(entry_, settings_);
+    const bool fills_a_gap = has_share && ordinal_ == 1 && carries_winners() && !call_.is_being_captured() &&
+                             history_.would_fill_a_gap(entry_, settings_);
     if (fills_a_gap && !tune_now(true)) return std::nullopt;
     return put_off(Reason::family_limit, Families::calls_to_recur);
   }
-  const std::optional<SimilarWinners::Carried> carried = history_.carried_winner(entry_, settings_.min_gain);
-  const bool is_measured_already = carried && carried->time_ms > 0 && rules_.restriction() == 0;
+  const std::optional<SimilarWinners::Carried> carried = carried_winner();
+  const bool is_measured_already = carried && carried->time_ms > 0;
   if (has_share && !is_measured_already) return tune_now(true);
   is_overdue_ = true;
   return put_off(Reason::family_limit, is_measured_already || !has_room ? Entry::never : 2 * ordinal_);

@@ -167,10 +167,15 @@ std::optional<Decision> Deliberation::from_neighbour() {
   return std::nullopt;
 }
 
+// Restricted winners were chosen for other things than speed.
+bool Deliberation::carries_winners() const { return searches_as_it_pays() && rules_.restriction() == 0; }
+
+std::optional<SimilarWinners::Carried> Deliberation::carried_winner() {
+  return carries_winners() ? history_.carried_winner(entry_, settings_.min_gain) : std::nullopt;
+}
+
 std::optional<Decision> Deliberation::from_similar_winner() {
-  // Restricted winners were chosen for other things than speed.
-  if (!searches_as_it_pays() || rules_.restriction() != 0) return std::nullopt;
-  const std::optional<SimilarWinners::Carried> carried = history_.carried_winner(entry_, settings_.min_gain);
+  const std::optional<SimilarWinners::Carried> carried = carried_winner();
   if (!carried) return std::nullopt;
   Decision decision{Reason::default_won, carried->plan, {}, carried->time_ms, carried->default_ms};
   if (!carried->plan.is_default()) {

@@ -48,6 +48,8 @@ class Deliberation {
   bool take_from_cache();
   void leave_stand_in(const Plan& plan);
   std::optional<Decision> from_neighbour();
+  bool carries_winners() const;
+  std::optional<SimilarWinners::Carried> carried_winner();
   std::optional<Decision> from_similar_winner();
 
   // admission.cpp: the rules that a plan must pass before it runs for the application.

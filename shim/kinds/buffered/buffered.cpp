@@ -13,7 +13,6 @@ extern "C" const Image tunable_image_buffered;
 namespace {
 
 constexpr int least_capability = 80;
-constexpr std::int64_t largest_box = BufferedShape::largest_box;
 // What a complex alpha multiplies, which decides where an Inf turns into NaN. cuBLAS scales an input in its
 // kernels for vectors and outer products, and the sums in the others.
 constexpr std::string_view scaled_names[] = {"sums", "a", "b"};
@@ -21,10 +20,10 @@ constexpr std::string_view scaled_names[] = {"sums", "a", "b"};
 // summed in a second launch.
 constexpr Parameter parameters[] = {
     {.name = "outputs", .words = BufferedShape::tile_names},
-    {"rows", 1, largest_box},
-    {"columns", 1, largest_box},
-    {"matrices", 1, largest_box},
-    {"depth", 1, largest_box},
+    {"rows", 1, BufferedShape::largest_box},
+    {"columns", 1, BufferedShape::largest_box},
+    {"matrices", 1, BufferedShape::largest_box},
+    {"depth", 1, BufferedShape::largest_box},
     {"parts", 1, DirectLaunch::most_parts},
     {.name = "alpha_on", .is_optional = true, .words = scaled_names, .shapes_results = true}};
 
