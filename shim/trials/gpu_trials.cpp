@@ -93,11 +93,12 @@ class GpuTrials final : public PlanChecks {
       if (!inspect(plan)) return "it can't run this signature";
       // Probes start D as NaN, so mending would cover for a plan that leaves outputs unwritten.
       if (plan.kind().traits.mends_rejected_plans && plan.inner) {
-        std::string fault = fault_of(*plan.inner);
+        const auto known = faults_.find(*plan.inner);
+        std::string fault = known != faults_.end() ? known->second : fault_of(*plan.inner);
         if (!fault.empty() && !fault.starts_with(other_special_values)) return fault;
       }
       const auto [tested, own] = subjects(plan, {});
-      return verifier().fault_of(tested, own);
+      return faults_[plan] = verifier().fault_of(tested, own);
     });
   }
 
@@ -212,6 +213,7 @@ class GpuTrials final : public PlanChecks {
   std::optional<DeviceMemory> memory_;
   std::optional<Verifier> verifier_;
   std::map<Plan, std::shared_ptr<const PreparedPlan>> executables_;
+  std::map<Plan, std::string> faults_;  // Empty for a plan that passed.
   int turn_ = 0;
   bool holds_probes_ = false;
 };

@@ -38,7 +38,7 @@ EagerTimes time_eagerly(CandidatePool& pool, TimedCandidate& plan, double margin
   const double dispatch_us =
       own_host_us * (margin + (pool.default_info().is_classic ? classic_dispatch : lt_dispatch));
   const int runs = pool.runs_for(own.time_us, batch_us);
-  const double pair_us = runs * (own.time_us + own_host_us + plan.time_us + plan_host_us);
+  const double pair_us = pool.pair_us(plan, runs) + runs * (own_host_us + plan_host_us);
   EagerTimes times;
   for (int pair = 0; pair < (pool.tries_only_guesses() ? quick_pairs : most_pairs); ++pair) {
     if (pair >= fewest_pairs && !pool.is_within_limits(plan)) break;
