@@ -140,6 +140,7 @@ def emulation(side=2048):
         print(f"data full of {name} takes {times[1] / times[0]:.1f} times as long as with Default")
 
 
+torch.manual_seed(0)
 set_option("filename", "")
 set_option("family_limit", "0")
 follows_the_kernel_before("Skinny", 896, 16, 2048)
