@@ -17,4 +17,4 @@ fi
 ctest --test-dir "$build" --parallel "${JOBS:-$(nproc)}" --output-on-failure --no-tests=error "$@"
 
 # CTest names the skipped tests, but doesn't say why.
-grep -v '^Command: ' "$build/Testing/Temporary/LastTest.log" | grep -o 'skipped: .*' | sort | uniq -c || true
+grep -ho 'skipped: .*' "$build/Testing/Temporary/LastTest.log" | sort | uniq -c || true

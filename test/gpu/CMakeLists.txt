@@ -11,8 +11,7 @@ function(add_gpu_test name)
 endfunction()
 
 add_gpu_test(sanitizer ${CMAKE_CURRENT_SOURCE_DIR}/sanitize.sh ${PROJECT_BINARY_DIR})
-add_gpu_test(launches sh -c [[nvidia-smi -L && exec "$@" || (echo 'skipped: no GPU' && exit 77)]] sh
-             env KINDS_ON_GPU=1 $<TARGET_FILE:kinds> "a launch*")
+add_gpu_test(launches ${CMAKE_CURRENT_SOURCE_DIR}/launches.sh ${PROJECT_BINARY_DIR})
 
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
