@@ -43,8 +43,8 @@ def panel(title: str, rows: list[Row], top: float) -> list[str]:
     mean = math.exp(sum(math.log(row["speedup"]) for row in rows) / len(rows))
     parts = [text(10, top - 10, f"{title}: geomean {mean:.2f}x", "title")]
     bottom = top + ROW * len(rows)
-    for index, tick in enumerate(tick for tick in ticks if tick <= high):
-        parts.append(f'<path class="{"grid" if index else "one"}" d="M{x(tick):.1f} {top}V{bottom}"/>')
+    for tick in (tick for tick in ticks if tick <= high):
+        parts.append(f'<path class="{"one" if tick == 1 else "grid"}" d="M{x(tick):.1f} {top}V{bottom}"/>')
         parts.append(text(x(tick), bottom + 14, f"{tick:g}x", "middle faint"))
     for index, row in enumerate(rows):
         y = top + ROW * (index + 0.5)
