@@ -14,15 +14,7 @@ from typing import Any
 
 import torch
 from everyday_workloads import Step
-from model_workloads import seconds, shim_summary, switch
-
-
-def captured(work: Step) -> Any:
-    seconds(work)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
-        work()
-    return graph
+from model_workloads import captured, seconds, shim_summary, switch
 
 
 def microseconds(graph: Any) -> float:

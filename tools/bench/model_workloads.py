@@ -14,7 +14,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from everyday_workloads import STEPS, bert, bert_gradients
+from everyday_workloads import STEPS, Step, bert, bert_gradients
 
 Result = dict[str, Any]
 Benchmark = Callable[[argparse.Namespace], Result]
@@ -24,13 +24,19 @@ def switch(on: bool) -> None:
     ctypes.CDLL(None).tunable_enable(int(on))
 
 
-def shim_summary() -> Result:
+def shim_statistics() -> Result:
     """What the shim has done so far in this process; empty without it."""
     get_stats = getattr(ctypes.CDLL(None), "tunable_get_stats", None)
     if get_stats is None:
         return {}
     get_stats.restype = ctypes.c_char_p
-    stats = json.loads(get_stats())
+    stats: Result = json.loads(get_stats())
+    return stats
+
+
+def shim_summary() -> Result:
+    if not (stats := shim_statistics()):
+        return {}
     return {
         "tuning_s": stats["tuning"]["time_ms"] / 1000,
         "reasons": {reason: calls for reason, calls in stats["reasons"].items() if calls},
@@ -74,6 +80,41 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return (time.perf_counter() - start) / repeats
 
 
+def captured(work: Step) -> Any:
+    """A graph of `work` on the current stream, after one run to warm up."""
+    import torch
+
+    seconds(work)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+        work()
+    return graph
+
+
+def replay_microseconds(graphs: list[Any], rounds: int) -> list[list[float]]:
+    """Each graph's time in each round. All is queued at once, so the GPU never waits for the host."""
+    import torch
+
+    places = list(range(len(graphs)))
+    order = [place for turn in range(rounds) for place in (places[::-1] if turn % 2 else places)]
+    marks = [torch.cuda.Event(enable_timing=True) for _ in range(len(order) + 1)]
+    for graph in 2 * graphs:
+        graph.replay()
+    marks[0].record()
+    for place, mark in zip(order, marks[1:]):
+        graphs[place].replay()
+        mark.record()
+    torch.cuda.synchronize()
+    times: list[list[float]] = [[] for _ in graphs]
+    for place, before, after in zip(order, marks, marks[1:]):
+        times[place].append(1000 * before.elapsed_time(after))
+    return times
+
+
+def median_ratio(off: list[float], on: list[float]) -> float:
+    return statistics.median(before / after for before, after in zip(off, on))
+
+
 def compare(work: dict[bool, Callable[[], object]], rounds: int, repeats: int) -> Result:
     """`work` has what to run with the shim off and on."""
     times: dict[bool, list[float]] = {False: [], True: []}
@@ -85,7 +126,7 @@ def compare(work: dict[bool, Callable[[], object]], rounds: int, repeats: int) -
     return {
         "off_ms": 1000 * statistics.median(times[False]),
         "on_ms": 1000 * statistics.median(times[True]),
-        "speedup": statistics.median(off / on for off, on in zip(times[False], times[True])),
+        "speedup": median_ratio(times[False], times[True]),
     }
 
 
