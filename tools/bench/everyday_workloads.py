@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable
 from typing import Any
 
@@ -63,21 +62,6 @@ def whisper_generate() -> Step:
     )
     sound = torch.randn(1, 80, 3000, device="cuda", dtype=torch.float16)
     return lambda: model.generate(sound, min_new_tokens=16, max_new_tokens=16, do_sample=False)
-
-
-def moe_loop() -> Step:
-    """64 loops over 16 experts, each of which gets from 1 to 512 tokens."""
-    import torch
-
-    def expert() -> Any:
-        return torch.nn.Sequential(
-            torch.nn.Linear(1024, 2816, bias=False), torch.nn.SiLU(), torch.nn.Linear(2816, 1024, bias=False)
-        )
-
-    experts = [on_gpu(expert, torch.bfloat16) for _ in range(16)]
-    tokens = torch.randn(1024, 1024, device="cuda", dtype=torch.bfloat16)
-    counts = random.Random(0).choices(range(1, 513), k=64 * len(experts))
-    return inference(lambda: [each(tokens[:count]).shape for each, count in zip(64 * experts, counts)])
 
 
 def fp8_products() -> Step:
@@ -202,7 +186,6 @@ STEPS: dict[str, Callable[[], Step]] = {
     for build in (
         qwen_generate,
         whisper_generate,
-        moe_loop,
         fp8_products,
         vit_fp32,
         bert_train_fp32,

@@ -1,4 +1,4 @@
-"""What the child processes of models.py run on the GPU."""
+"""What the child process of models.py runs on the GPU, and the ways of timing that all benchmarks share."""
 
 from __future__ import annotations
 
@@ -6,9 +6,7 @@ import argparse
 import ctypes
 import functools
 import json
-import random
 import statistics
-import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -225,36 +223,6 @@ def everyday(name: str, arguments: argparse.Namespace) -> Result:
     return compare({False: step, True: step}, arguments.rounds, repeats)
 
 
-def bert_lengths(arguments: argparse.Namespace) -> Result:
-    import torch
-
-    model = bert(torch.float32).bert
-    lengths = random.Random(0).sample(range(16, 256), 100 + 8 * min(arguments.rounds, 16))
-
-    def embed(some: list[int]) -> None:
-        with torch.no_grad():
-            for length in some:
-                model(tokens(model, 16, length))
-
-    def calls() -> tuple[int, int]:
-        reasons = shim_summary()["reasons"]
-        decided = sum(reasons.get(reason, 0) for reason in ("winner", "default_won", "neighbour"))
-        return decided, sum(reasons.values()) - reasons.get("disabled", 0)
-
-    switch(True)
-    embed(lengths[:100])
-    before, tuning_before = calls(), shim_summary()["tuning_s"]
-    times = {False: 0.0, True: 0.0}
-    for turn, first in enumerate(range(100, len(lengths), 8)):
-        for on in (False, True) if turn % 2 else (True, False):
-            switch(on)
-            times[on] += seconds(functools.partial(embed, lengths[first : first + 8]))
-    decided, made = (after - earlier for after, earlier in zip(calls(), before))
-    note = f"{decided / made:.0%} of calls decided; {shim_summary()['tuning_s'] - tuning_before:.2f} s of tuning timed"
-    off_ms, on_ms = (1000 * times[on] / (len(lengths) - 100) for on in (False, True))
-    return {"off_ms": off_ms, "on_ms": on_ms, "speedup": off_ms / on_ms, "note": note}
-
-
 def gradient_errors(_: argparse.Namespace) -> Result:
     import torch
 
@@ -281,26 +249,7 @@ def lu_factor(_: argparse.Namespace) -> Result:
     return {"off_ms": times[1], "on_ms": times[2], "speedup": times[1] / times[2], "note": "its first call"}
 
 
-def gpt2_lengths(arguments: argparse.Namespace) -> Result:
-    import torch
-
-    model = gpt2()
-    batches = [
-        tokens(model, 16, length) for length in random.Random(0).sample(range(512, 1024), arguments.lengths)
-    ]
-
-    def run_all() -> None:
-        for batch in batches:
-            model(batch)
-
-    with torch.no_grad():
-        model(
-            tokens(model, 16, 1024)
-        )  # Starts the libraries, and has the allocator reserve all that is needed.
-        return {"first_pass_s": seconds(run_all), "second_pass_s": seconds(run_all)}
-
-
-IN_ONE_PROCESS: dict[str, Benchmark] = {
+BENCHMARKS: dict[str, Benchmark] = {
     "gpt2-train": gpt2_train,
     "gpt2-forward": gpt2_forward,
     "llama-graph": llama_graph,
@@ -308,18 +257,14 @@ IN_ONE_PROCESS: dict[str, Benchmark] = {
     "bert-gradients": gradient_errors,
     "lu-factor": lu_factor,
 }
-BENCHMARKS = {**IN_ONE_PROCESS, "bert-lengths": bert_lengths, "gpt2-lengths": gpt2_lengths}
 
 
 def serve(arguments: argparse.Namespace) -> None:
-    """Imports, waits for its turn on the GPU, then prints a line of JSON for each benchmark."""
+    """Prints a line of JSON for each benchmark."""
     import torch
-    from transformers import GPT2LMHeadModel, LlamaForCausalLM, logging  # noqa: F401
+    from transformers import logging
 
     logging.set_verbosity_error()
-    print("ready", flush=True)
-    if not sys.stdin.readline():
-        return
     for name in arguments.benchmarks:
         tuning_before = shim_summary().get("tuning_s", 0)
         try:
