@@ -19,6 +19,7 @@ if(Python3_FOUND)
   set(library lib/libtunableshim.so)  # The tests run in the build folder.
   add_gpu_test(frameworks ${python} ${CMAKE_CURRENT_SOURCE_DIR}/frameworks.py --library ${library})
   add_gpu_test(promises ${python} ${CMAKE_CURRENT_SOURCE_DIR}/promises.py --library ${library})
+  add_gpu_test(winners ${python} ${CMAKE_CURRENT_SOURCE_DIR}/winners.py --library ${library})
   add_gpu_test(built_in_kernels env LD_PRELOAD=${library} ${python} ${CMAKE_CURRENT_SOURCE_DIR}/built_in_kernels.py)
   add_gpu_test(offline_tuning ${python} ${CMAKE_CURRENT_SOURCE_DIR}/offline_tuning.py --build ${PROJECT_BINARY_DIR})
 endif()
