@@ -8,22 +8,23 @@
 #   test    tools that some tests use; one that can't be had only makes those tests skip, except in CI
 #   lint    what scripts/lint.sh runs
 #   cache   a compiler cache
-#   ci      Clang's sanitizers and fuzzer, and a real cuBLAS 12
+#   ci      Clang's sanitizers and fuzzer, a real cuBLAS 12, and with micromamba the oldest nvcc
 #
-# Python packages go into a virtual environment of their own, build-tools/.
+# Python packages go into a virtual environment of their own, build-tools/, and conda-forge's into build-conda/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-venv=build-tools
+venv=build-tools conda=build-conda
 
 has_command() { command -v "$1" >/dev/null; }
 has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | c++ -E -x c++ - &>/dev/null; }
 has_wheel() { compgen -G "$venv/lib/python*/site-packages/$1.dist-info" >/dev/null; }
+has_conda_command() { [[ -x $conda/bin/$1 ]]; }
 has_catch2() { has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp; }
 has_venv() { python3 -c 'import ensurepip, venv' &>/dev/null; }
 has_browser() { has_command chromium || has_command chromium-browser || has_command google-chrome; }
 has_fuzzer() { has_command clang++-22 && compgen -G "$(clang++-22 -print-runtime-dir)/*fuzzer*" >/dev/null; }
 
-# Each line is a package (from PyPI if it has a version, else from apt), and
+# Each line is a package (NAME==VERSION from PyPI, NAME=VERSION from conda-forge, else from apt), and
 # a test for what it gives: users may have that from elsewhere.
 packages_of() {
   case "$1" in
@@ -74,6 +75,7 @@ python3-venv has_venv
 clang-22 has_command clang++-22
 libclang-rt-22-dev has_fuzzer
 nvidia-cublas-cu12==12.9.1.4 has_wheel nvidia_cublas_cu12-12.9.1.4
+cuda-nvcc-impl=12.0 has_conda_command nvcc
 LIST
       ;;
     *)
@@ -104,19 +106,30 @@ install_wheel() {
   "$venv/bin/pip" install --quiet --disable-pip-version-check --retries 1 "$1" >&2
 }
 
+install_from_conda() {
+  local action=create
+  [[ ! -d $conda/conda-meta ]] || action=install
+  micromamba "$action" --quiet --yes --prefix "$PWD/$conda" --override-channels --channel conda-forge "$1" >&2
+}
+
 install_group() {
-  local group=$1 list row name packages=() wheels=() failed=()
+  local group=$1 list row name packages=() wheels=() from_conda=() failed=()
   list=$(packages_of "$group")
   while read -ra row -u 3; do
     "${row[@]:1}" && continue
     echo "Installing ${row[0]}" >&2
-    if [[ ${row[0]} == *==* ]]; then wheels+=("${row[0]}"); else packages+=("${row[0]}"); fi
+    case ${row[0]} in
+      *==*) wheels+=("${row[0]}") ;;
+      *=*) from_conda+=("${row[0]}") ;;
+      *) packages+=("${row[0]}") ;;
+    esac
   done 3<<<"$list"
   # All at once is quicker, but one that can't be had fails the others too.
   if ((${#packages[@]} > 0)) && ! install_packages "${packages[@]}"; then
     for name in "${packages[@]}"; do install_packages "$name" || failed+=("$name"); done
   fi
   for name in "${wheels[@]}"; do install_wheel "$name" || failed+=("$name"); done
+  for name in "${from_conda[@]}"; do install_from_conda "$name" || failed+=("$name"); done
   ((${#failed[@]} > 0)) || return 0
 
   if [[ $group == test && -z ${CI:-} ]]; then

@@ -15,6 +15,7 @@ constexpr CUresult lasting_refusals[] = {CUDA_ERROR_NO_BINARY_FOR_GPU,
 }  // namespace
 
 CUmodule load_image(const Driver& driver, const Image& image) {
+  if (!image.is_built()) throw ImageRefused(CUDA_ERROR_NO_BINARY_FOR_GPU, "the build left these kernels out");
   CUmodule module = nullptr;
   CUresult result = driver.cuModuleLoadData(&module, image.machine_code);
   // A driver older than the toolkit refuses its machine code, and so does a GPU that the build didn't know.

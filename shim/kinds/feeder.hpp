@@ -9,6 +9,11 @@ namespace tunable {
 constexpr int hopper = 90;                          // The compute capability.
 constexpr std::int64_t prefetched_bytes = 4 * mib;  // What memory delivers while a launch is under way.
 
+// Of an image of sm_90a kernels.
+inline bool can_offer(const Image& image, const Resources& resources) {
+  return resources.capability == hopper && image.is_built();
+}
+
 // Whether every line of the input starts on a multiple of 16 bytes.
 bool has_aligned_lines(const Signature& signature, Matrix input);
 bool runs_along_k(const Signature& signature, Matrix input);

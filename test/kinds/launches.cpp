@@ -7,7 +7,7 @@
 using namespace tunable;
 using kernels::ClusterSum;
 
-extern "C" const Image tunable_image_cluster_sum;
+extern "C" const Image tunable_image_cluster_sum_sm_90a;
 
 TEST_CASE("a launch can have a tensor map and a cluster and much shared memory") {
   Gpu& gpu = test::test_gpu().gpu();
@@ -28,7 +28,7 @@ TEST_CASE("a launch can have a tensor map and a cluster and much shared memory")
                      {ClusterSum::width, ClusterSum::box_lines, 1, 1}};
   REQUIRE(make_tensor_map(driver, tensor, input.address(), arguments.map) == CUDA_SUCCESS);
   const Kernel kernel =
-      gpu.kernel(tunable_image_cluster_sum, "tunable_cluster_sum", {128, ClusterSum::box_bytes, 2});
+      gpu.kernel(tunable_image_cluster_sum_sm_90a, "tunable_cluster_sum", {128, ClusterSum::box_bytes, 2});
   REQUIRE(kernel.launch(&arguments, 4, stream) == CUDA_SUCCESS);
   REQUIRE(driver.cuMemcpyDtoHAsync(sums.data(), output.address(), sizeof sums, stream) == CUDA_SUCCESS);
   REQUIRE(driver.cuStreamSynchronize(stream) == CUDA_SUCCESS);

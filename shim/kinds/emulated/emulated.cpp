@@ -8,7 +8,7 @@
 
 namespace tunable {
 
-extern "C" const Image tunable_image_emulated;
+extern "C" const Image tunable_image_emulated_sm_90a;
 
 namespace {
 
@@ -125,7 +125,7 @@ class EmulatedProduct final : public BuiltInProduct {
 
   static Kernel kernel(const PreparationRequest& request, std::string_view job, const KernelShape& shape) {
     const std::string name = format("tunable_emulated_{}{}", job, info(request.signature.a.type).name);
-    return request.site.gpu.kernel(tunable_image_emulated, name.c_str(), shape);
+    return request.site.gpu.kernel(tunable_image_emulated_sm_90a, name.c_str(), shape);
   }
 
   void add_panel(const Rules& rules, const Tiling& tiling, std::int64_t first_tile, std::int64_t batch) {
@@ -192,7 +192,7 @@ class EmulatedKind final : public Kind {
   // Each way round and in each form, the two best numbers of parts.
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
     std::vector<Offer> offers;
-    if (!suits(signature, resources) ||
+    if (!can_offer(tunable_image_emulated_sm_90a, resources) || !suits(signature, resources) ||
         std::min({signature.m, signature.n, signature.k}) < least_emulated_size)
       return offers;
     for (const bool uses_scratch : {true, false}) {

@@ -58,7 +58,7 @@ class Strip {
         asm volatile(
             "{.reg .pred p; setp.lt.u32 p, %2, %3; mov.f32 %0, 0f00000000; @p ld.global.L2::128B.f32 %0, "
             "[%1];}"
-            : "=&f"(values_[row][i])
+            : "=f"(values_[row][i])
             : "l"(top + row * down + offset(i)), "r"(i / 4 * 16 + i % 4 + 4 * fragment_pair()), "r"(left));
       });
     }

@@ -10,7 +10,7 @@
 
 namespace tunable {
 
-extern "C" const Image tunable_image_skinny;
+extern "C" const Image tunable_image_skinny_sm_90a;
 
 namespace {
 
@@ -78,7 +78,7 @@ class SkinnyProduct final : public BuiltInProduct {
       : BuiltInProduct(tiling.oriented),
         x_(tiling.x),
         y_(tiling.y),
-        kernel_(gpu.kernel(tunable_image_skinny, kernel_name(tiling).c_str(),
+        kernel_(gpu.kernel(tunable_image_skinny_sm_90a, kernel_name(tiling).c_str(),
                            {narrow_count(32 * tiling.warps + 32), narrow_count(tiling.shared_bytes()),
                             narrow_count(tiling.parts)})) {
     needs_.blocks = static_cast<std::int64_t>(tiling.blocks());
@@ -165,7 +165,8 @@ class SkinnyKind final : public Kind {
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
     const Oriented oriented(signature, signature.m >= signature.n ? Matrix::a : Matrix::b);
-    if (resources.capability != hopper || !suits(signature) || oriented.v > 4 * Skinny::most_columns)
+    if (!can_offer(tunable_image_skinny_sm_90a, resources) || !suits(signature) ||
+        oriented.v > 4 * Skinny::most_columns)
       return {};
     std::vector<std::pair<double, Plan>> found;
     const auto widest =

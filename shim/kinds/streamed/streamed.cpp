@@ -10,7 +10,7 @@
 
 namespace tunable {
 
-extern "C" const Image tunable_image_streamed;
+extern "C" const Image tunable_image_streamed_sm_90a;
 
 namespace {
 
@@ -59,7 +59,7 @@ class StreamedProduct final : public BuiltInProduct {
  public:
   StreamedProduct(Gpu& gpu, const Oriented& oriented, const Plan::Values& values)
       : BuiltInProduct(oriented),
-        kernel_(gpu.kernel(tunable_image_streamed,
+        kernel_(gpu.kernel(tunable_image_streamed_sm_90a,
                            format("tunable_streamed_{}_{}x{}_{}", info(signature_.a.type).name,
                                   kernel_rows(values[1], values[2]), values[2], values[4])
                                .c_str(),
@@ -103,7 +103,8 @@ class StreamedKind final : public Kind {
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
     const Oriented oriented(signature, signature.m >= signature.n ? Matrix::a : Matrix::b);
-    if (resources.capability != hopper || !suits(signature) || oriented.v > 64 || row_bytes(signature) < 256)
+    if (!can_offer(tunable_image_streamed_sm_90a, resources) || !suits(signature) || oriented.v > 64 ||
+        row_bytes(signature) < 256)
       return {};
     std::vector<Offer> offers;
     const std::int64_t columns = oriented.v <= 8 ? 8 : 16, tiles_v = divide_up(oriented.v, columns);

@@ -8,7 +8,7 @@
 
 namespace tunable {
 
-extern "C" const Image tunable_image_wide;
+extern "C" const Image tunable_image_wide_sm_90a;
 
 namespace {
 
@@ -35,7 +35,7 @@ class WideProduct final : public BuiltInProduct {
         y_(signature_, oriented_.y, columns, 1, sharers > 1),
         call_(call_for(columns, sharers)),
         kernel_(request.site.gpu.kernel(
-            tunable_image_wide,
+            tunable_image_wide_sm_90a,
             format("tunable_wide_{}_{}_{}", info(signature_.a.type).name, columns,
                    is_shifted_ ? "shifted" : "aligned")
                 .c_str(),
@@ -115,7 +115,8 @@ class WideKind final : public Kind {
   }
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
-    if (resources.capability != hopper || !suits(signature) || std::min(signature.m, signature.n) <= 32)
+    if (!can_offer(tunable_image_wide_sm_90a, resources) || !suits(signature) ||
+        std::min(signature.m, signature.n) <= 32)
       return {};
     const Oriented oriented = Oriented::across_lines(signature);
     if (has_aligned_lines(signature, Matrix::d) && has_aligned_lines(signature, oriented.x)) return {};
