@@ -218,6 +218,7 @@ std::optional<Reason> read_sides(const Lt& lt, DescriptorReader& reader, Signatu
   const Lt& lt = set.lt;
   DescriptorReader reader(lt, set.operation);
   if (const int foreign = reader.first_set(lt.foreign_in_descriptors); foreign >= 0) {
+    if (foreign == alpha_stride_attribute || foreign == beta_stride_attribute) return Reason::grouped;
     return foreign == emulation_attribute ? Reason::emulation : Reason::unknown_attribute;
   }
   if (const auto reason = narrow(reader.read(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE), signature.compute))

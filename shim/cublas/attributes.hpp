@@ -34,6 +34,8 @@ inline constexpr SideAttributes side_attributes[Side::count] = {
 };
 constexpr int output_scale_mode_attribute = 37;
 constexpr int emulation_attribute = 38;
+// The steps from one matrix's alpha and beta to the next's, in a grouped batch.
+constexpr int alpha_stride_attribute = 39, beta_stride_attribute = 40;
 constexpr int batch_mode_attribute = 8;
 
 // Asks the library which attributes it has, and notes them in the table.

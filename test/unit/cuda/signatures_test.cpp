@@ -183,6 +183,35 @@ void check_known_attributes(bool is_the_second) {
 
 }  // namespace
 
+TEST_CASE("The strides of alpha and beta that later libraries have mark a grouped batch") {
+  std::optional<Lt> lt = real_library(false);
+  // Here a descriptor has the attributes 39 to 41, and its SM count target says which of them is set.
+  static const auto real = lt->cublasLtMatmulDescGetAttribute;
+  lt->cublasLtMatmulDescGetAttribute = [](cublasLtMatmulDesc_t descriptor, cublasLtMatmulDescAttributes_t id,
+                                          void* to, std::size_t bytes, std::size_t* written) {
+    const int number = id;
+    if (number < 39 || number > 41) return real(descriptor, id, to, bytes, written);
+    std::int32_t target = 0;
+    real(descriptor, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, &target, sizeof target, nullptr);
+    if (bytes != 0) *static_cast<std::uint64_t*>(to) = target == number ? 1 : 0;
+    if (written != nullptr) *written = sizeof(std::uint64_t);
+    return CUBLAS_STATUS_SUCCESS;
+  };
+  lt->foreign_in_descriptors.clear();
+  lt->foreign_in_layouts.clear();
+  REQUIRE(discover_attributes(*lt));
+  const auto reason_with = [&](int id) {
+    Signature call = tight_signature(DataType::bf16, Transpose::transposed, Transpose::none, 64, 32, 48),
+              read;
+    call.sm_target = id;
+    return read_back(*lt, Descriptors(*lt, call), read);
+  };
+  CHECK(!reason_with(0));
+  CHECK(reason_with(39) == Reason::grouped);
+  CHECK(reason_with(40) == Reason::grouped);
+  CHECK(reason_with(41) == Reason::unknown_attribute);
+}
+
 TEST_CASE("What is known by a descriptor's bytes is what the toolkit's library says") {
   check_known_attributes(false);
 }
