@@ -123,6 +123,7 @@ Preparation prepare_product(const PreparationRequest& request, const Recipe::Pro
   const Plan* inner = product.is_edge ? nullptr : request.plan.inner.get();
   if (inner != nullptr && !inner->keeps_the_call())
     return prepare_plan({request.site, product.signature, *inner, request.rules});
+  if (library_may_overread(product.signature, request.rules.resources())) return {};
   return prepare_library_product(request.site, product.signature,
                                  inner != nullptr ? inner->algorithm() : std::nullopt, request.rules);
 }

@@ -2,9 +2,11 @@
 // Skipping a few rows makes each such class of columns an aligned matrix with P times the leading
 // dimension, so P fast products write D where it lies and nothing large is copied. One more product
 // covers the few rows at the top and the bottom.
+#include <algorithm>
 #include <bit>
 #include <numeric>
 
+#include "shim/kinds/algorithm/algorithm.hpp"
 #include "shim/kinds/block.hpp"
 #include "shim/kinds/recipe_kind.hpp"
 
@@ -89,6 +91,12 @@ std::optional<Recipe> interleaved_recipe(const Signature& whole, std::int64_t gr
   return recipe;
 }
 
+bool makes_unsafe_product(const Recipe& recipe, const Resources& resources) {
+  return std::ranges::any_of(recipe.products, [&](const Recipe::Product& product) {
+    return library_may_overread(product.signature, resources);
+  });
+}
+
 class InterleavedKind final : public RecipeKind {
  public:
   constexpr InterleavedKind() : RecipeKind({"Interleaved", 0, Method::realignment, parameters}) {}
@@ -102,7 +110,8 @@ class InterleavedKind final : public RecipeKind {
     std::vector<Offer> offers;
     for (const std::int64_t grain : {16, 32, 64, 128}) {
       const std::optional<Recipe> made = recipe(signature, {grain});
-      if (made && made->staging <= resources.staging && made->main_product().n >= fewest_columns)
+      if (made && !makes_unsafe_product(*made, resources) && made->staging <= resources.staging &&
+          made->main_product().n >= fewest_columns)
         offers.push_back({Plan::of(*this, {grain})});
     }
     return offers;
