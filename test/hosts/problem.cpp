@@ -125,6 +125,7 @@ Problem::Problem(Words& words) {
       "data",
       {{"integers", Data::integers}, {"ones", Data::ones}, {"fine", Data::fine}, {"random", Data::random}});
   seed = words.integer("seed", 1);
+  tolerance = words.real("tolerance", 0);
 #define CHOICE(name) {#name, Mistake::name}
   mistake = words.choice<Mistake>(
       "mistake", {CHOICE(none), CHOICE(short_lda), CHOICE(wrong_k), CHOICE(bad_operation), CHOICE(bad_types),

@@ -137,9 +137,13 @@ double Reference::amax() const {
 }
 
 double Reference::absolute_tolerance() const {
+  if (p_.tolerance > 0) return p_.tolerance * (8 + std::sqrt(static_cast<double>(p_.k)));
   return is_inexact(p_) ? 0.05 + 0.01 * std::sqrt(static_cast<double>(p_.k)) : 0;
 }
 
-double Reference::relative_tolerance() const { return is_inexact(p_) ? 0.02 : 0; }
+double Reference::relative_tolerance() const {
+  if (p_.tolerance > 0) return p_.tolerance;
+  return is_inexact(p_) ? 0.02 : 0;
+}
 
 }  // namespace tunable::host

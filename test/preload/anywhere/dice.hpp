@@ -13,6 +13,9 @@ class Dice {
  public:
   explicit Dice(unsigned seed) : engine_(seed) {}
 
+  // Some sorts of problem leave their mark on those that follow. These dice have none.
+  Dice fresh() { return Dice(engine_()); }
+
   int below(int count) { return static_cast<int>(engine_() % count); }
   std::string one_of(const std::vector<std::string>& choices) {
     return choices[below(static_cast<int>(choices.size()))];
@@ -46,6 +49,11 @@ class Dice {
       if (!by_rows && bytes < 8) add_epilogue(bytes);
     }
     return std::exchange(words_, {});
+  }
+
+  std::string any_problem(const std::string& type) {
+    only_type_ = type;
+    return any_problem();
   }
 
   // Only D's columns are misaligned.
@@ -112,6 +120,63 @@ class Dice {
     std::string plan = "Direct outputs=" + one_of({"1x1", "1x4", "4x4"});
     plan += " lanes=" + one_of({"1", "1", "2", "8", "32", "64", "256"});
     return plan + " parts=" + one_of({"1", "1", "3", "20", "300"});
+  }
+
+  std::string buffered_plan(const std::vector<std::string>& tiles) {
+    return plan_of("Buffered", {{"outputs", tiles},
+                                {"rows", {"3", "16", "24", "32"}},
+                                {"columns", {"5", "16", "32"}},
+                                {"matrices", {"1", "1", "2", "4"}},
+                                {"depth", {"7", "16", "32", "64"}},
+                                {"parts", {"1", "1", "1", "3"}}});
+  }
+
+  std::string skinny_plan() {
+    return plan_of("Skinny", {{"rows_of", {"a", "b"}},
+                              {"rows", {"8", "40", "64", "72", "128"}},
+                              {"columns", {"8", "16", "32", "64", "128"}},
+                              {"parts", {"1", "1", "2", "3", "8"}},
+                              {"depth", {"1", "2", "3"}},
+                              {"buffers", {"1", "2", "3"}}});
+  }
+
+  std::string streamed_plan(bool is_smallest) {
+    const std::vector<std::string> few_rows{"1", "5", "8"}, any_rows{"3", "9", "16"}, few_loads{"2", "4"},
+        any_loads{"2", "4", "6", "8"};
+    return plan_of("Streamed", {{"rows_of", {"a", "b"}},
+                                {"rows", is_smallest ? few_rows : any_rows},
+                                {"columns", {"8", is_smallest ? "8" : "16"}},
+                                {"warps", {is_smallest ? "2" : "8", "9", "16"}},
+                                {"loads", is_smallest ? any_loads : few_loads}});
+  }
+
+  std::string wide_plan() {
+    return plan_of("Wide", {{"columns", {"128", "192", "256"}}, {"sharers", {"1", "2"}}});
+  }
+
+  std::string emulated_plan() {
+    return plan_of(
+        "Emulated",
+        {{"rows_of", {"a", "b"}}, {"panel", {"0", "1", "2", "99"}}, {"parts", {"1", "1", "2", "3"}}});
+  }
+
+  std::string mending() {
+    return plan_of("Mended", {{"alpha_on", {"sums", "a", "b"}}, {"in_rest", {"sums", "a", "b"}}});
+  }
+
+  // What the library's fastest kernels take: 16-bit types, with all lines aligned.
+  std::string aligned_problem() {
+    add("type", one_of({"bf16", "fp16"})), add("op", one_of({"NN", "NT", "TN", "TT"}));
+    for (const char* size : {"m", "n", "k"}) add(size, 8 + 8 * below(16));
+    add("ld", 128 + 8 * below(3)), add("batch", 1 + below(2)), add("beta", one_of({"0", "1"}));
+    add("epilogue", one_of({"none", "bias", "relu_bias"}));
+    return std::exchange(words_, {});
+  }
+
+  // Small and complex.
+  std::string complex_problem() {
+    only_type_ = one_of({"c32", "c64"});
+    return thin_problem();
   }
 
   // For the kernels that fetch through the copy engine: the inputs' lines are aligned, and D's may not be.
@@ -204,14 +269,11 @@ class Dice {
   }
 
   int choose_type() {
-    if (!only_type_.empty()) return add("type", only_type_), only_type_ == "c32" ? 8 : 4;
-    if (is_thin_ && below(3) == 0) {
-      const bool is_double = below(2) == 0;
-      add("type", is_double ? "c64" : "c32");
-      return is_double ? 16 : 8;
-    }
-    const std::string type = one_of({"bf16", "fp16", "fp32", "tf32", "fp64"});
+    const std::string type = !only_type_.empty()         ? only_type_
+                             : is_thin_ && below(3) == 0 ? one_of({"c64", "c32"})
+                                                         : one_of({"bf16", "fp16", "fp32", "tf32", "fp64"});
     add("type", type == "tf32" ? "fp32 compute=tf32" : type);
+    if (type.starts_with("c")) return type == "c64" ? 16 : 8;
     return type == "fp64" ? 8 : type.ends_with("32") ? 4 : 2;
   }
 

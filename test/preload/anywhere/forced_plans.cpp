@@ -58,19 +58,11 @@ TEST_CASE("direct plans for random GEMVs and pointer arrays are exact and stay i
 TEST_CASE("buffered plans for random problems are exact and stay inside their operands") {
   if (lacks_gpu()) return;
   Dice dice(10);
-  const auto plan = [&](const std::vector<std::string>& tiles) {
-    return dice.plan_of("Buffered", {{"outputs", tiles},
-                                     {"rows", {"3", "16", "24", "32"}},
-                                     {"columns", {"5", "16", "32"}},
-                                     {"matrices", {"1", "1", "2", "4"}},
-                                     {"depth", {"7", "16", "32", "64"}},
-                                     {"parts", {"1", "1", "1", "3"}}});
-  };
   CHECK(run_forced(100, [&] {
-          return std::pair{dice.any_problem(), plan({"4x4", "4x4", "16x16", "32x32"})};
+          return std::pair{dice.any_problem(), dice.buffered_plan({"4x4", "4x4", "16x16", "32x32"})};
         }) >= 35);
   CHECK(run_forced(150, [&] {
-          return std::pair{dice.thin_problem(), plan({"1x1", "1x4", "4x1", "4x4"})};
+          return std::pair{dice.thin_problem(), dice.buffered_plan({"1x1", "1x4", "4x1", "4x4"})};
         }) >= 100);
   const auto scaling_an_input = [&] {
     return std::pair{dice.thin_problem(),
@@ -79,7 +71,7 @@ TEST_CASE("buffered plans for random problems are exact and stay inside their op
   };
   CHECK(run_forced(60, scaling_an_input) >= 12);
   const auto in_halves = [&] { return dice.fed_problem({"bf16", "fp16"}, {"NN", "NT", "TN", "TT"}, 100); };
-  CHECK(run_forced(40, [&] { return std::pair{in_halves(), plan({"16x16", "32x32"})}; }) >= 20);
+  CHECK(run_forced(40, [&] { return std::pair{in_halves(), dice.buffered_plan({"16x16", "32x32"})}; }) >= 20);
 }
 
 TEST_CASE("skinny plans for random problems are exact and stay inside their operands") {
@@ -88,12 +80,7 @@ TEST_CASE("skinny plans for random problems are exact and stay inside their oper
   const auto choose = [&] {
     return std::pair{
         dice.fed_problem({"bf16", "bf16", "fp16", "tf32", "e4m3"}, {"TN", "TN", "NN", "NT", "TT"}, 200),
-        dice.plan_of("Skinny", {{"rows_of", {"a", "b"}},
-                                {"rows", {"8", "40", "64", "72", "128"}},
-                                {"columns", {"8", "16", "32", "64", "128"}},
-                                {"parts", {"1", "1", "2", "3", "8"}},
-                                {"depth", {"1", "2", "3"}},
-                                {"buffers", {"1", "2", "3"}}})};
+        dice.skinny_plan()};
   };
   CHECK(run_forced(120, choose) >= 80);
 }
@@ -103,14 +90,8 @@ TEST_CASE("streamed plans for random problems are exact and stay inside their op
   Dice dice(12);
   const auto choose = [&] {
     const bool is_smallest = dice.below(2) == 0;
-    const std::vector<std::string> few_rows{"1", "5", "8"}, any_rows{"3", "9", "16"}, few_loads{"2", "4"},
-        any_loads{"2", "4", "6", "8"};
     return std::pair{dice.fed_problem({"bf16", "fp16", "e4m3"}, {"TN"}, 100, 8),
-                     dice.plan_of("Streamed", {{"rows_of", {"a", "b"}},
-                                               {"rows", is_smallest ? few_rows : any_rows},
-                                               {"columns", {"8", is_smallest ? "8" : "16"}},
-                                               {"warps", {is_smallest ? "2" : "8", "9", "16"}},
-                                               {"loads", is_smallest ? any_loads : few_loads}})};
+                     dice.streamed_plan(is_smallest)};
   };
   CHECK(run_forced(60, choose) >= 45);
 }
@@ -118,17 +99,14 @@ TEST_CASE("streamed plans for random problems are exact and stay inside their op
 TEST_CASE("wide plans for random problems are exact and stay inside their operands") {
   if (lacks_gpu()) return;
   Dice dice(13);
-  const auto plan = [&] {
-    return dice.plan_of("Wide", {{"columns", {"128", "192", "256"}}, {"sharers", {"1", "2"}}});
-  };
   // Under an SM count target, each block has several tiles.
   const auto problem = [&] {
     return dice.fed_problem({"bf16", "fp16"}, {"NN", "NT", "TN", "TT"}, 600) +
            dice.one_of({"", " sm_target=2"});
   };
-  CHECK(run_forced(40, [&] { return std::pair{problem(), plan()}; }) >= 28);
+  CHECK(run_forced(40, [&] { return std::pair{problem(), dice.wide_plan()}; }) >= 28);
   CHECK(run_forced(60, [&] {
-          return std::pair{dice.any_problem(), "Copied inputs=both with " + plan()};
+          return std::pair{dice.any_problem(), "Copied inputs=both with " + dice.wide_plan()};
         }) >= 15);
   // Where k runs along its lines, the input that has D's lines may be misaligned.
   const auto shifted = [&] {
@@ -139,7 +117,7 @@ TEST_CASE("wide plans for random problems are exact and stay inside their operan
            " offset_b=" + std::to_string(2 * dice.below(8)) + dice.one_of({"", " op=TN lda=208"});
   };
   CHECK(run_forced(40, [&] {
-          return std::pair{shifted(), dice.one_of({plan(), "Wide columns=64 sharers=1"})};
+          return std::pair{shifted(), dice.one_of({dice.wide_plan(), "Wide columns=64 sharers=1"})};
         }) >= 24);
 }
 
@@ -148,9 +126,7 @@ TEST_CASE("emulated plans for random problems are exact and stay inside their op
   Dice dice(14);
   const auto choose = [&] {
     return std::pair{dice.emulable_problem() + dice.one_of({"", "", "", " sm_target=2"}),
-                     dice.plan_of("Emulated", {{"rows_of", {"a", "b"}},
-                                               {"panel", {"0", "1", "2", "99"}},
-                                               {"parts", {"1", "1", "2", "3"}}})};
+                     dice.emulated_plan()};
   };
   CHECK(run_forced(80, choose, "emulate") >= 50);
 }
@@ -191,9 +167,7 @@ TEST_CASE("mended plans for random problems are exact and stay inside their oper
   if (lacks_gpu()) return;
   Dice dice(15);
   const auto choose = [&] {
-    return std::pair{dice.thin_problem(), dice.plan_of("Mended", {{"alpha_on", {"sums", "a", "b"}},
-                                                                  {"in_rest", {"sums", "a", "b"}}}) +
-                                              " with " + dice.direct_plan()};
+    return std::pair{dice.thin_problem(), dice.mending() + " with " + dice.direct_plan()};
   };
   CHECK(run_forced(100, choose) >= 12);
 }
