@@ -69,7 +69,7 @@ const char* tunable_get_validators() {
   return reply(__func__, &Replies::validators, [] {
     const std::vector<Device> devices = runtime::archive().devices();
     return devices.empty() ? format("Validator,{},{}\n", format_key, format_version)
-                           : header_text(devices[0].platform);
+                           : validators_text(devices[0].platform);
   });
 }
 

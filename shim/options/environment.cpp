@@ -17,6 +17,14 @@ void read_variable(Environment& environment, std::string_view name, std::string_
   }
   const Option& option = **found.value;
   std::string& source = environment.sources[index_of(option)];
+  // Other values are trimmed anyway, but a file's name may end in a space.
+  if (option.type.path != nullptr && value.ends_with('\r')) {
+    value.remove_suffix(1);
+    environment.warnings.push_back(
+        format("{} ends in a carriage return, which is left out of the path; save the file that sets it with "
+               "Unix line endings",
+               name));
+  }
   // `VARIABLE= command` is how shells unset one for a moment, but an empty file name means "no file".
   if (trim(value).empty() && option.type.path == nullptr) return;
   if (source == option.variable()) return;  // It beats its alias.

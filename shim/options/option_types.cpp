@@ -80,7 +80,7 @@ std::string assign(std::vector<std::string>& value, std::string_view text) {
 
 std::string assign(Search& value, std::string_view text) {
   const auto index = position(search_names, text);
-  if (!index) return "isn't heuristic, guided or brute_force";
+  if (!index) return "isn't heuristic, auto, guided or brute_force";
   value = static_cast<Search>(*index);
   return {};
 }

@@ -1,10 +1,10 @@
 #include "shim/options/options.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <stdexcept>
 
 #include "shim/base/file_pattern.hpp"
+#include "shim/base/folders.hpp"
 #include "shim/options/environment.hpp"
 #include "shim/options/log_settings.hpp"
 
@@ -17,14 +17,11 @@ const Option& option_named(std::string_view name) {
   return **found.value;
 }
 
-// By the XDG specification, a relative value counts as none.
 std::string with_cache_home(const std::string& pattern) {
   constexpr std::string_view variable = "$XDG_CACHE_HOME";
   if (!pattern.starts_with(variable)) return pattern;
-  const std::string rest = pattern.substr(variable.size());
-  const char* given = secure_getenv("XDG_CACHE_HOME");
-  if (given != nullptr && given[0] == '/') return literal_pattern(given) + rest;
-  return home_folder().empty() ? "" : "~/.cache" + rest;
+  const std::string home = cache_home();
+  return home.empty() ? "" : literal_pattern(home) + pattern.substr(variable.size());
 }
 
 }  // namespace

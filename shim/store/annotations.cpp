@@ -28,7 +28,8 @@ bool next_line(LineReader& reader, std::string_view bytes, std::string_view& tex
 // Whether it has a column or a word that writing `row` in its place would lose.
 bool says_more(const CsvRecord& record, const std::string& row) {
   if (std::ssize(record.fields) > std::ranges::count(row, ',') + 1) return true;
-  const std::string known = to_lower(row);
+  // Stored rows may spell the search `auto` as "quick=1,heuristic".
+  const std::string known = to_lower(row) + " quick heuristic";
   for (std::string_view field : record.fields) {
     if (parse_cell_decimal(field) || parse_cell_integer(field)) continue;
     for (std::string_view word; !(word = take_word(field)).empty();) {
@@ -132,7 +133,6 @@ std::string Annotations::results_text(const Platform& platform, const std::deque
   std::string text;
   append(above_header_, text);
   text += header_text(platform);
-  if (std::ranges::any_of(winners, needs_kinds_line)) text += kinds_line();
   append(below_header_, text);
   std::map<std::string, Rows> unwritten = by_signature_;
   for (auto winner = winners.begin(); winner != winners.end();) {

@@ -370,7 +370,7 @@ std::uint64_t Archive::digest(const Settings& settings) {
   digest.add(restrictions_digest(settings));
   for (const auto& [platform, known] : state_->platforms) {
     if (!known.is_met) continue;
-    digest.add(header_text(platform))
+    digest.add(validators_text(platform))
         .add(known.winners.digest())
         .add(known.pinned ? known.pinned->digest() : 0);
     for (const WinnerTable* shipped : known.shipped_in_force) digest.add(shipped->digest());

@@ -124,8 +124,7 @@ bool FileGroup::append_to(FollowedFile& target, const Winner& winner, bool is_sh
       return false;
     }
   }
-  const bool lacks_line = needs_kinds_line(winner) && !target.has_kinds_line();
-  target.append(file, (lacks_line ? kinds_line() : "") + row_text(winner) + '\n');
+  target.append(file, row_text(winner) + '\n');
   log::write(log::Channel::info, "appended a winner to {}", target.path());
   return true;
 }

@@ -87,7 +87,9 @@ void FollowedFile::read(const OpenFile& file, LineReader::Position start, Winner
 }
 
 void FollowedFile::append(const LockedFile& file, std::string_view rows) const {
-  if (standing_ != Standing::blank) return file.append_lines(rows);
+  if (standing_ != Standing::blank)
+    return file.append_lines(
+        (std::ranges::any_of(validators_, is_kinds_line) ? "" : kinds_line()).append(rows));
   const std::string header = header_text(platform_);
   if (!is_start_of(header, file.file())) return file.append_lines(header + std::string(rows));
   file.append(header.substr(std::min<std::size_t>(file.file().status().st_size, header.size())).append(rows));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -37,9 +36,6 @@ class FollowedFile {
   const std::string& path() const { return path_; }
   Standing standing() const { return standing_; }
   bool takes_appends() const { return standing_ == Standing::blank || standing_ == Standing::ours; }
-  bool has_kinds_line() const {
-    return standing_ == Standing::ours && std::ranges::any_of(validators_, is_kinds_line);
-  }
   // Why it is foreign, unowned or unusable: a sentence that names the file.
   const std::string& objection() const { return objection_; }
 

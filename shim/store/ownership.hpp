@@ -19,8 +19,9 @@ struct OtherUsersFile : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Throws OtherUsersFile if a file or a link is at `path`, and `trust` doesn't cover its owner. Root's count
-// as the user's own, as in a container image, except where everybody writes.
+// Throws OtherUsersFile if a file or a link is at `path`, and `trust` doesn't cover its owner. The user's own
+// are those with the owner that a new file gets there. Root's count too, as in a container image, except
+// where everybody writes.
 void check_owner(const std::string& path, Trust trust);
 
 // OpenFile::regular, with that check on the very file that was opened.

@@ -67,7 +67,6 @@ std::string limits_text(const Winner& winner) {
   if (breadth.trial_memory != usual_breadth.trial_memory)
     text += " trial_memory=" + size_text(breadth.trial_memory);
   if (breadth.revisions != usual_breadth.revisions) text += " kinds=" + kinds_text(breadth);
-  if (breadth.search == Search::automatic) text += " quick=1";
   if (winner.is_untried) text += " untried=1";
   if (winner.restriction != 0) text += format(" restriction={:#x}", winner.restriction);
   return text.erase(0, 1);
@@ -90,6 +89,7 @@ bool read_limit(std::string_view name, std::string_view text, Winner& winner) {
   if (equal_ignoring_case(name, "trial_memory"))
     return keep(parse_size(text), INT64_MAX, breadth.trial_memory);
   if (equal_ignoring_case(name, "kinds")) return read_kinds(text, breadth);
+  // An earlier spelling of the search `auto`.
   if (bool is_quick = false; equal_ignoring_case(name, "quick")) {
     if (!keep(parse_integer(text), 1, is_quick)) return false;
     if (is_quick && breadth.search == Search::heuristic) breadth.search = Search::automatic;
@@ -165,15 +165,13 @@ std::string read_row(const CsvRecord& record, Winner& winner) {
 }  // namespace
 
 std::string row_text(const Winner& winner) {
-  // The limits mark a quick pass, so that versions without it can read the row.
-  const Search search =
-      winner.breadth.search == Search::automatic ? Search::heuristic : winner.breadth.search;
   const std::string fallback_text = winner.fallback.is_default()     ? ""
                                     : winner.fallback == winner.plan ? std::string(same_as_kernel)
                                                                      : to_text(winner.fallback);
   return format("{},{},{:.6g},{:.6g},{},{:.6g},{},{},{}", to_text(winner.signature), to_text(winner.plan),
                 storable(winner.time_ms), storable(winner.default_ms), winner.workspace,
-                storable(winner.waves), fallback_text, limits_text(winner), option::show(search));
+                storable(winner.waves), fallback_text, limits_text(winner),
+                option::show(winner.breadth.search));
 }
 
 Parsed<Winner> parse_row(const CsvRecord& record) {

@@ -154,7 +154,6 @@ std::deque<Winner> merge(const std::deque<Winner>& winners) {
 
 std::string results_text(const Platform& platform, const std::deque<Winner>& winners) {
   std::string text = header_text(platform);
-  if (std::ranges::any_of(winners, needs_kinds_line)) text += kinds_line();
   for (const Winner& winner : winners) text.append(row_text(winner)).append("\n");
   return text;
 }

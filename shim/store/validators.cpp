@@ -48,7 +48,7 @@ std::vector<Validator> validators_of(const Platform& platform) {
   return validators;
 }
 
-std::string header_text(const Platform& platform) {
+std::string validators_text(const Platform& platform) {
   std::string text;
   for (const auto& [key, value] : validators_of(platform))
     text += format("Validator,{},{}\n", key, cell_text(value));
@@ -57,15 +57,7 @@ std::string header_text(const Platform& platform) {
 
 std::string kinds_line() { return format("Validator,{},{}\n", format_key, format_with_kinds); }
 
-bool needs_kinds_line(const Winner& winner) {
-  if (!is_strided_gemm(winner.signature) || winner.signature.b_is_a || winner.signature.emulate) return true;
-  for (const Plan* plan : {&winner.plan, &winner.fallback}) {
-    for (; plan != nullptr; plan = plan->inner.get()) {
-      if (plan->kind().traits.revision > 0 || (plan->inner && !plan->inner->keeps_the_call())) return true;
-    }
-  }
-  return false;
-}
+std::string header_text(const Platform& platform) { return validators_text(platform) + kinds_line(); }
 
 bool is_kinds_line(const Validator& validator) {
   return equal_ignoring_case(validator.key, format_key) &&
@@ -80,12 +72,17 @@ Parsed<Platform> platform_of(const std::vector<Validator>& validators) {
     const auto key = static_cast<Key>(index);
     const Validator* first = nullptr;
     for (const Validator& validator : validators) {
-      if (!equal_ignoring_case(validator.key, key_names[key]) || is_kinds_line(validator)) continue;
-      const auto number = key == gpu ? std::optional<std::int64_t>(0) : number_of(key, validator.value);
+      if (!equal_ignoring_case(validator.key, key_names[key])) continue;
+      const std::optional<std::int64_t> number = key == gpu                 ? 0
+                                                 : is_kinds_line(validator) ? format_version
+                                                                            : number_of(key, validator.value);
       if (!number) {
         return Result::failure(
             format("its {} is {}, not a number", key_names[key], excerpt(validator.value)));
       }
+      if (key == format_number && *number != format_version)
+        return Result::failure(
+            format("{} is {} in the file but {} here", format_key, *number, format_version));
       if (first != nullptr && (key == gpu ? validator.value != first->value : *number != numbers[key])) {
         return Result::failure(format("it mixes platforms: {} is both {} and {}", key_names[key],
                                       excerpt(first->value), excerpt(validator.value)));
@@ -96,10 +93,6 @@ Parsed<Platform> platform_of(const std::vector<Validator>& validators) {
     if (first == nullptr) {
       return Result::failure(format("it has no {} validator{}", key_names[key],
                                     key == format_number ? ", so it isn't a tunableshim results file" : ""));
-    }
-    if (key == format_number && numbers[key] != format_version) {
-      return Result::failure(
-          format("{} is {} in the file but {} here", format_key, numbers[key], format_version));
     }
     if (key == gpu) name = first->value;
   }

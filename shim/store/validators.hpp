@@ -21,14 +21,16 @@ struct Validator {
 // The one by which our files are told from other tools'.
 constexpr std::string_view format_key = "TUNABLESHIM_FORMAT";
 constexpr int format_version = 1;
-// The value of a second format line, in files with kinds of plan that the first release didn't have. That
-// release deletes rows that it can't read when it rewrites a file, but leaves alone a file that has this
-// line.
+// The value of a second format line, which every file gets. A reader that knows only the first four kinds of
+// plan would delete other rows when it rewrites a file, but leaves alone a file that has this line.
 constexpr std::string_view format_with_kinds = "1+kinds";
 
 std::vector<Validator> validators_of(const Platform& platform);
 
-// The lines that begin a results file.
+// A line for each of those.
+std::string validators_text(const Platform& platform);
+
+// The lines that begin a results file: those, and the `kinds_line`.
 std::string header_text(const Platform& platform);
 
 // Fails if the file is another tool's or a later format, or if one is missing, unreadable or given two
@@ -42,7 +44,6 @@ std::string difference(const Platform& file, const Platform& here, std::string_v
 std::string platform_tag(const Platform& platform);
 
 std::string kinds_line();
-bool needs_kinds_line(const Winner& winner);
 bool is_kinds_line(const Validator& validator);
 
 }  // namespace tunable

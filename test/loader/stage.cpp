@@ -50,7 +50,7 @@ std::vector<std::string> Stage::signatures() const {
     (fields[0] == "Validator" ? validators : rows).push_back(fields[0] + "," + fields[1]);
   }
   REQUIRE_FALSE(validators.empty());
-  REQUIRE(std::count(validators.begin(), validators.end(), validators[0]) == 1);
+  REQUIRE(std::count(validators.begin(), validators.end(), "Validator,GPU") == 1);
   std::sort(rows.begin(), rows.end());
   return rows;
 }

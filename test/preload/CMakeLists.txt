@@ -2,7 +2,7 @@
 file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.cpp)
 add_library(test_runner STATIC ${runner_sources})
 
-foreach(plugin torch_cpu no_locks range_printer)
+foreach(plugin torch_cpu no_locks range_printer root_squash)
   add_library(${plugin} MODULE plugins/${plugin}.c)
   target_link_libraries(${plugin} PRIVATE tunable_cuda_headers)
   set_target_properties(${plugin} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/plugins)
@@ -15,5 +15,5 @@ target_link_libraries(preload_anywhere PUBLIC catch_main test_runner nlohmann_js
 add_dependencies(preload_anywhere gemm_host tunableshim fakes)
 
 add_test_program(preload simulated preload_anywhere)
-add_dependencies(preload torch_cpu no_locks range_printer)
+add_dependencies(preload torch_cpu no_locks range_printer root_squash)
 add_test_program(gpu_preload real preload_anywhere ${CMAKE_DL_LIBS})

@@ -41,7 +41,7 @@ TEST_CASE("merge names the rows that it can't read, and may write over an input"
   const std::string unknown = "Gemm_bf16_TN,m=1 n=1 k=1,Teleported far=1,0.1";
   bench.write("a", results({row(16, 1, "0.3")}));
   bench.write("later", results({row(8, 1, "0.3"), unknown}));
-  CHECK_CONTAINS(bench.succeeds({"merge", "a", "later", "-o", "later"}).err, "later:7: skipped 1 row");
+  CHECK_CONTAINS(bench.succeeds({"merge", "a", "later", "-o", "later"}).err, "later:8: skipped 1 row");
   CHECK(bench.read("later") == results({row(8, 1, "0.3"), row(16, 1, "0.3"), unknown}));
 }
 

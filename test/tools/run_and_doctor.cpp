@@ -210,7 +210,7 @@ TEST_CASE("doctor shows the machine, the results file and where each setting cam
   CHECK(lines_with(text, "TUNABLE_FILENAME ").at(0).ends_with("environment (TUNABLE_TUNING_FILE)"));
   CHECK(lines_with(text, "TUNABLE_RESTAGE ").at(0).ends_with("default"));
   for (const char* part : {"TUNABLE_MIN_GIAN", "Fake H100 (compute capability 9.0, 132 SMs)", "130100 at ",
-                           "has 3 winners", "no GPU here is of that kind", "r.csv:9: "}) {
+                           "has 3 winners", "no GPU here is of that kind", "r.csv:10: "}) {
     CHECK_CONTAINS(text, part);
   }
   bench.environment["FAKE_DEVICES"] = "0";

@@ -118,6 +118,18 @@ def tune_gemm(
     return results, env
 
 
+def _is_own(path: str) -> bool:
+    """Whether it has the owner that a new file gets there, which on NFS needn't be this user."""
+    try:
+        owner = os.lstat(path).st_uid
+        if owner == os.geteuid():
+            return True
+        with tempfile.TemporaryFile(dir=os.path.dirname(path) or ".") as new:
+            return owner == os.fstat(new.fileno()).st_uid
+    except OSError:
+        return False
+
+
 def _tune_into_default_results(arguments: list[str], settings: Mapping[str, OptionValue]) -> None:
     """Leaves the results file unnamed, since to name it is to trust whoever owns it."""
     # The file stays where it was when the program changes its directory. The first GEMM reveals where.
@@ -130,7 +142,7 @@ def _tune_into_default_results(arguments: list[str], settings: Mapping[str, Opti
     _tune(arguments, {**settings, **logs}, stacklevel=5, folder=folder or None)
     read_file()
     here = get_option("filename")
-    if not folder and os.path.lexists(here) and os.lstat(here).st_uid == os.geteuid():
+    if not folder and _is_own(here):
         read_file(here)
 
 

@@ -74,6 +74,16 @@ TEST_CASE("cache: a second folder tunes nothing and still gets a complete result
   CHECK(second.read(results_file) == first.read(results_file));
 }
 
+TEST_CASE("cache: a missing folder for all of the user's caches is made private") {
+  const Folder home;
+  const auto [variable, value, made] = GENERATE(
+      table<std::string, std::string, std::string>({{"TMPDIR", "", ".cache"},
+                                                    {"XDG_CACHE_HOME", "a/caches/", "a/caches"},
+                                                    {"TUNABLE_FILENAME", ".cache/r.csv", ".cache"}}));
+  REQUIRE(tunings(home, {{variable, home / value}}) == 1);
+  CHECK(shell(home, "stat -c %a " + made) == "700\n");
+}
+
 TEST_CASE("cache: sixteen processes that share it and are killed at random lose nothing") {
   constexpr int each = 4;
   const Folder home;

@@ -102,4 +102,34 @@ TEST_CASE("set_filename names a file that was left alone") {
   CHECK(host.gemm(shape(0)).reason == "winner");
 }
 
+TEST_CASE("where the filesystem gives a user's files another owner, they are still that user's") {
+  Workplace place;
+  const Folder home;
+  if (!give_away(place.path()) || !give_away(home.path())) return;
+  REQUIRE(chmod(place.path().c_str(), 0777) == 0);
+  REQUIRE(chown(home.path().c_str(), 65534, -1) == 0);
+  place.preload.push_back(built("test/plugins/libroot_squash.so"));
+  place.environment["HOME"] = home.path();
+  const auto tunings = [&](int index, const Environment& environment = {}) {
+    Host host(place, environment);
+    host.gemm(shape(index));
+    CHECK(host.warnings().empty());
+    return host.attempts();
+  };
+  CHECK(tunings(0) == 1);
+  CHECK(tunings(1) == 1);
+  CHECK(place.rows().size() == 2);
+  check_stored(place, {0, 1});
+  for (const int index : {2, 3}) tunings(index, {{"TUNABLE_TUNING", "0"}, {"TUNABLE_RECORD_UNTUNED", "1"}});
+  CHECK(lines_of(place.read(untuned_file)).size() == 2);
+  CHECK(tunings(1, {{"TUNABLE_FILENAME", "from the cache.csv"}}) == 0);
+  for (const std::string& name : place.names()) CHECK(!name.ends_with(".tmp"));
+
+  give_away(place / results_file);
+  Host host(place);
+  host.gemm(shape(4));
+  CHECK_CONTAINS(host.warnings().at(0), "belongs to another user (uid 4242)");
+  CHECK(place.rows(sibling).size() == 1);
+}
+
 }  // namespace tunable::test

@@ -43,7 +43,7 @@ TEST_CASE("the quick pass times fewer plans, and its row is kept by auto and imp
   const AutoPlace place;
   Host quick(place);
   REQUIRE(quick.gemm(deep).reason == "winner");
-  CHECK_CONTAINS(place.read(results), "quick=1,heuristic\n");
+  CHECK_CONTAINS(place.read(results), ",auto\n");
   Host again(place);
   CHECK(again.gemm(deep).reason == "winner");
   CHECK(again.attempts() == 0);

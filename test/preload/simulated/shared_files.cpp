@@ -40,7 +40,7 @@ std::vector<int> up_to(int count) {
 TEST_CASE("eight processes leave the union of their winners under one header") {
   const Workplace place;
   start_writers(place, 8, 4);
-  CHECK(lines_with(place.read(results_file), "TUNABLESHIM_FORMAT").size() == 1);
+  CHECK(lines_with(place.read(results_file), "Validator,GPU").size() == 1);
   CHECK(place.read(results_file).starts_with("Validator,"));
   check_stored(place, up_to(32));
 }

@@ -49,11 +49,11 @@ TEST_CASE("a built-in kernel reaches elements that lie more than 4 GiB apart") {
   CHECK(host.gemm(problem).reason == "winner");
 }
 
-TEST_CASE("a file with a later kind of plan says so exactly once and stays readable") {
+TEST_CASE("a file without the line that marks later kinds gets it once, and stays readable") {
   const Workplace place;
+  Host(place).gemm("type=fp64 m=64 n=48");
+  place.write(results, replaced(place.read(results), kinds_line, ""));
   Host host(place, fast_kernels);
-  host.gemm("type=fp64 m=64 n=48");
-  CHECK(!contains(place.read(results), kinds_line));
   host.gemm(tiny);
   host.gemm(tiny + " n=4");
   for (int rewrites = 0; rewrites < 3; ++rewrites) {

@@ -37,6 +37,16 @@ TEST_CASE("variables set options, and say where each came from") {
   CHECK(environment.sources[index_of(**find_option("restage").value)].empty());
 }
 
+TEST_CASE("variables from a file with Windows line endings mean the same, with a warning for each path") {
+  const Environment environment = environment_of({"TUNABLE_FILENAME=a.csv\r", "TUNABLE_CACHE_DIR=\r",
+                                                  "TUNABLE_TUNING=0\r", "TUNABLE_RESULTS_PATH=a:b\r"});
+  CHECK(environment.settings == environment_of({"TUNABLE_FILENAME=a.csv", "TUNABLE_CACHE_DIR=",
+                                                "TUNABLE_TUNING=0", "TUNABLE_RESULTS_PATH=a:b"})
+                                    .settings);
+  REQUIRE(environment.warnings.size() == 2);
+  CHECK(environment.warnings[0].starts_with("TUNABLE_FILENAME ends in a carriage return"));
+}
+
 TEST_CASE("a variable beats its alias in either order") {
   CHECK(environment_of({"TUNABLE_FILENAME=a", "TUNABLE_TUNING_FILE=b"}).settings.filename == "a");
   CHECK(environment_of({"TUNABLE_TUNING_FILE=b", "TUNABLE_FILENAME=a"}).settings.filename == "a");

@@ -35,6 +35,14 @@ TEST_CASE_METHOD(Rewriting, "a replaced row with unknown columns becomes a comme
         header + "# replaced: " + line(winner_for(1), ",mine") + line(winner_for(1, 11)));
 }
 
+TEST_CASE_METHOD(Rewriting, "the earlier spelling of a quick pass is no unknown column") {
+  Winner quick = winner_for(1);
+  quick.breadth.search = Search::automatic;
+  const std::string row = row_text(quick);
+  REQUIRE(row.ends_with(",,auto"));
+  CHECK(rewritten(header + row.substr(0, row.rfind(',')) + "quick=1,heuristic\n") == header + line(quick));
+}
+
 TEST_CASE_METHOD(Rewriting, "what says nothing is tidied away") {
   CHECK(rewritten("\xEF\xBB\xBFsep=;\r\n" + header + ",,,\n\n" + header + line(winner_for(1), ",,\r")) ==
         header + line(winner_for(1)));

@@ -1,3 +1,4 @@
+#include <regex>
 #include <set>
 
 #include "test/catch.hpp"
@@ -14,7 +15,11 @@ TEST_CASE("released results files load whole, and hold every kind of plan") {
     const Parsed<Platform> platform = platform_of(file.validators);
     REQUIRE(platform.error.empty());
     CHECK(file.skipped_lines == 0);
-    CHECK(results_text(*platform.value, file.winners) == read_text(entry.path()));
+    // Written again, it differs only in the marker and in the spelling of a quick pass.
+    std::string stored =
+        std::regex_replace(read_text(entry.path()), std::regex(" ?quick=1(.*),heuristic"), "$1,auto");
+    if (!contains(stored, kinds_line())) stored.insert(stored.find("Gemm_"), kinds_line());
+    CHECK(results_text(*platform.value, file.winners) == stored);
     for (const Winner& winner : file.winners) kinds.insert(winner.plan.kind_id);
   }
   CHECK(kinds.size() == tunable::kinds().size());

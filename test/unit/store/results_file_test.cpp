@@ -121,6 +121,8 @@ TEST_CASE("validators must name one platform, in this format") {
     return platform_of(read_results_text(text).validators).error;
   };
   CHECK(error(header + header + "Validator,LATER,1\n").empty());
+  CHECK(error(validators_text(h100().platform)).empty());
+  CHECK(error(replaced(header, "Validator,TUNABLESHIM_FORMAT,1\n", "")).empty());
   CHECK(error(header + replaced(header, "132", "66")) ==
         "it mixes platforms: SM_COUNT is both '132' and '66'");
   CHECK(error(replaced(header, "FORMAT,1", "FORMAT,2")) == "TUNABLESHIM_FORMAT is 2 in the file but 1 here");

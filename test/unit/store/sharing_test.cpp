@@ -55,7 +55,7 @@ TEST_CASE_METHOD(StoreFixture, "writers and a rewriter leave the union under one
   if (locks_are_unsupported) CHECK(companion_files(results, device.platform).size() == 8);
   const std::string text = read_text(results);
   CHECK(text.starts_with(header_text(device.platform)));
-  CHECK(text.rfind("TUNABLESHIM_FORMAT") == text.find("TUNABLESHIM_FORMAT"));
+  CHECK(text.rfind("Validator,GPU") == text.find("Validator,GPU"));
   locks_are_unsupported = false;
 }
 
