@@ -60,8 +60,16 @@ void split(std::string_view line, std::string& unquoted, CsvRecord& record) {
   while (!record.fields.empty() && record.fields.back().empty()) record.fields.pop_back();
 }
 
+// What a spreadsheet saves for a failed formula, in any language: #REF!, #NAME?, #N/A, #NV.
+bool starts_with_error_value(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find_first_of(",;|\t "));
+  return word.size() > 2 && word == to_upper(word) &&
+         (word.ends_with('!') || word.ends_with('?') || word.starts_with("#N/") || word == "#NV");
+}
+
 bool is_remark(std::string_view text) {
-  return text.starts_with('#') || (text.size() <= 5 && equal_ignoring_case(text.substr(0, 4), "sep="));
+  return (text.starts_with('#') && !starts_with_error_value(text)) ||
+         (text.size() <= 5 && equal_ignoring_case(text.substr(0, 4), "sep="));
 }
 
 bool is_digits(std::string_view text) {

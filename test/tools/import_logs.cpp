@@ -35,6 +35,21 @@ TEST_CASE("a log's beta=? is a host's nonzero beta") {
         "Gemm_fp32_NN,m=48 n=32 k=64 lda=48 ldb=64 ldc=48 ldd=48 beta=nonzero\n");
 }
 
+TEST_CASE("a classic call with one row or column may have been a GEMV") {
+  const Workbench bench;
+  const std::string row = data_text("gemv_lt.log"), gemm = "Gemm_fp32_NN,m=1 n=104 k=32";
+  CHECK(bench.imported(row) == untuned({gemm, "Gemm_fp32_TN,m=104 n=1 k=32 gemv=1"}));
+  CHECK(bench.imported(replaced(row, "cols=32 ld=1", "cols=32 ld=3")) ==
+        untuned({gemm + " lda=3", "Gemm_fp32_TT,m=104 n=1 k=32 ldb=3 gemv=1"}));
+  CHECK(bench.imported(replaced(row, "cols=104 ld=1", "cols=104 ld=2")) == untuned({gemm + " ldc=2"}));
+  CHECK(bench.imported(replaced(row, "SSSMatmul", "Matmul")) == untuned({gemm + " sm_target=132 starved=1"}));
+
+  const std::string column = replaced(replaced(trace(), "cols=16", "cols=1"), "LtMatmul", "LtHSHMatmul");
+  CHECK(bench.imported(column) == untuned({"Gemm_fp16_NN,m=32 n=1 k=64"}));
+  CHECK(bench.imported(replaced(column, "R_16F", "R_32F")) ==
+        untuned({"Gemm_fp32_NN,m=32 n=1 k=64", "Gemm_fp32_NN,m=32 n=1 k=64 gemv=1"}));
+}
+
 TEST_CASE("each part of a logged call reaches its signature") {
   const auto [line, params] = GENERATE(table<std::string, std::string>({
       {replaced(trace(), "A=0X1000", "A=0x100a"), "align_a=2"},

@@ -63,6 +63,27 @@ TEST_CASE("each flag of a benchmark's command reaches its signature") {
   }
 }
 
+TEST_CASE("layouts that are too small are raised, as the benchmarks raise them") {
+  CHECK(Workbench().imported(data_text("small_ld.txt")) ==
+        untuned({"Gemm_fp32_NT,m=640 n=320 k=1 ldb=320",
+                 "Gemm_fp32_NT,m=96 n=40 k=200 batch=36 lda=200 ldb=200 ldc=128 stride_a=40000 "
+                 "stride_b=40000 stride_c=5120"}));
+  CHECK(Workbench().imported(lt + "--batch_count 2 --lda 8 --ldc 64 --stride_c 32") ==
+        sized("Gemm_fp16_NN batch=2 ldc=64 stride_d=32"));
+}
+
+TEST_CASE("rocBLAS's GEMVs and pointer arrays import") {
+  CHECK(Workbench().imported(data_text("gemv_and_pointers.log") +
+                             "rocblas-bench -f gemv_strided_batched -r d --transposeA T -m 24 -n 40 --lda 32 "
+                             "--incx 2 --stride_x 100 --stride_y 48 --batch_count 3\n"
+                             "- { rocblas_function: rocblas_hssgemv_batched, M: 24, N: 40, incx: 1, incy: 1, "
+                             "batch_count: 5 }\n") ==
+        untuned({"Gemm_fp32_NN,m=24 n=1 k=1000000 gemv=1",
+                 "Gemm_fp64_NN,m=10 n=10 k=10 batch=2000 pointer_array=1",
+                 "Gemm_fp64_TT,m=40 n=1 k=24 batch=3 lda=32 ldb=2 stride_b=100 stride_d=48 gemv=1",
+                 "Gemm_fp16_NN,m=24 n=1 k=40 batch=5 type_d=fp32 gemv=1 pointer_array=1"}));
+}
+
 TEST_CASE("a profile's entries import, with their counts of calls") {
   const Workbench bench;
   bench.write(
@@ -84,7 +105,7 @@ TEST_CASE("a profile's entries import, with their counts of calls") {
 
 TEST_CASE("what a ROCm log holds beyond the shim's products is explained") {
   const std::pair<std::string, std::string> cases[] = {
-      {blas + "-f gemm_batched -r s", "arrays of pointers"},
+      {"rocblas-bench -f gemv -m 8 -n 8 --incy 2", "a GEMV is tuned only if incx is positive and incy is 1"},
       {blas + "-f trsm -r s", "the function 'trsm'"},
       {lt + "--grouped_gemm", "products with grouped_gemm"},
       {lt + "--a_type f4_r", "the type 'f4_r'"},
@@ -92,7 +113,6 @@ TEST_CASE("what a ROCm log holds beyond the shim's products is explained") {
       {lt + "--scaleA 1", "cuBLAS scales only fp8"},
       {fp8 + "--scaleA 1001", "the scale mode '1001'"},
       {lt + "--activation_type swish", "the activation 'swish'"},
-      {lt + "--lda 8", "a leading dimension is smaller"},
       {lt + "--ldb", "'ldb' has no value"},
       {lt + "--beta $B", "beta is '$B'"},
       {lt + "-m 48", "m is given twice"},

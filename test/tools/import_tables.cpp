@@ -55,6 +55,21 @@ TEST_CASE("a BLAS benchmark's table is column-major, with its layouts") {
         untuned({"Gemm_fp64_NT,m=35 n=16 k=128"}));
 }
 
+TEST_CASE("a bias may be given by its length") {
+  CHECK(Workbench().succeeds({"import", "--type", "bf16", data_file("bias_length.csv")}).out ==
+        untuned({"Gemm_bf16_TN,m=2048 n=1500 k=512 epilogue=bias", "Gemm_bf16_TN,m=384 n=6 k=1536"}));
+}
+
+TEST_CASE("the CUTLASS profiler's table imports, with row-major outputs too") {
+  const Workbench bench;
+  const std::string table = data_text("cutlass_profiler.csv");
+  CHECK(bench.imported(table) == untuned({"Gemm_fp16_TN,m=3000 n=512 k=768"}));
+  CHECK(bench.imported(replaced(table, "f16:column,f16:column,1,0,1", "f16:row,f32:row,1,0.5,4")) ==
+        untuned({"Gemm_fp16_NN,m=512 n=3000 k=768 batch=4 type_d=fp32 beta=nonzero"}));
+  bench.write("conv.csv", replaced(table, "CUTLASS,gemm", "CUTLASS,conv2d"));
+  CHECK_CONTAINS(bench.fails({"import", "conv.csv"}), "conv.csv:2: skipped 1 row: the operation 'conv2d'");
+}
+
 TEST_CASE("a flag gives the type of rows that have none, in every command that takes problems") {
   const Workbench bench;
   bench.write("t.csv", "B,M,N,K\n2, 8, 32, 64\nM,N,K,dtype\n8,16,24,fp32\n");
@@ -102,6 +117,9 @@ TEST_CASE("bad input gives the file, the line and the cause, and changes no outp
       {start + "\"bf16,TN,8,8,8,0\n", "bad:3: column 1 has a quote that is never closed"},
       {"type,op,m,n\nbf16,TN,8,8\n", "bad:1: the header has no column 'k'"},
       {"type,op,m,n,k,M\nbf16,TN,8,8,8,8\n", "bad:1: the header has the column 'm' twice"},
+      {data_text("error_cell.csv"), "bad:2: m is '#N/A'"},
+      {start + "#BEZUG!,TN,8,8,8,0\n", "bad:3: the type '#BEZUG!'"},
+      {data_text("gemm_config.in"), "doesn't say which matrices are transposed"},
       {"M,N,K,dtype\n8,x,8,bf16\n", "bad:2: n is 'x'"},
       {"m,n,k,lda,type\n8,8,8,8,bf16\n", "bad:1: the header has 'lda' but no column 'op'"},
       {"m,n,k,layout,type\n8,8,8,NN,bf16\n", "bad:1: the header has 'layout' but no column 'op'"},

@@ -28,6 +28,27 @@ TEST_CASE("PyTorch's rarer rows import, AMD's too") {
              "Gemm_fp16_NN,m=8 n=16 k=24"}));
 }
 
+TEST_CASE("a row's BLAS_PARAMS give what its params leave out") {
+  const std::string expected = untuned(
+      {"Gemm_bf16_TN,m=400 n=98 k=256 epilogue=gelu_bias", "Gemm_bf16_NN,m=408 n=98 k=256 beta=nonzero",
+       "Gemm_bf16_NN,m=56 n=40 k=64 batch=8 beta=nonzero", "Gemm_bf16_NN,m=72 n=40 k=64 batch=8 stride_a=0",
+       "Gemm_bf16_NN,m=512 n=6 k=128 batch=16 ldb=3072 stride_b=192"});
+  const Workbench bench;
+  const std::string rows = data_text("blas_params.csv");
+  CHECK(bench.imported(rows) == expected);
+  CHECK(bench.imported(replaced(rows, ",BLAS_PARAMS", ",Default,0.01,BLAS_PARAMS")) == expected);
+  CHECK(bench.imported(
+            "GemmTunableOp_c10::complex<float>_NN,nn_8_16_24,BLAS_PARAMS: - { beta: (0.0000, 1.0000) }") ==
+        untuned({"Gemm_c32_NN,m=8 n=16 k=24 beta=nonzero"}));
+  bench.write("cut", rows.substr(0, rows.find("activation")));
+  CHECK_CONTAINS(bench.fails({"import", "cut"}), "cut:1: skipped 1 row: the entry is cut short");
+}
+
+TEST_CASE("some of a tensor's heads lie side by side too") {
+  CHECK(Workbench().imported(data_text("three_of_four_heads.csv")) ==
+        untuned({"Gemm_bf16_TN,m=32 n=512 k=256 batch=3 ldb=1024 stride_b=256"}));
+}
+
 TEST_CASE("a matrix of one line gets the leading dimension that PyTorch passes") {
   CHECK(Workbench().imported(data_text("unit_size.csv")) ==
         "Gemm_bf16_TN,m=352 n=1 k=64 lda=64 ldb=64 ldc=352 ldd=352\n");

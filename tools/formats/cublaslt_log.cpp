@@ -1,6 +1,8 @@
 // The [Trace] lines of CUBLASLT_LOG_LEVEL=2. They leave out every attribute that has its default.
 #include <utility>
 
+#include "shim/problem/geometry.hpp"
+#include "shim/problem/signature_text.hpp"
 #include "tools/formats/cublaslt_words.hpp"
 #include "tools/formats/framework_call.hpp"
 #include "tools/formats/trace_fields.hpp"
@@ -126,6 +128,33 @@ Problem problem_of(std::string_view arguments, bool is_classic) {
   return problem;
 }
 
+// For a call with m = 1: the same product, with its row of D taken as a column.
+std::optional<Signature> transposed(Signature call) {
+  if (call.d.ld != 1 || call.trans_a == Transpose::conjugated || call.trans_b == Transpose::conjugated)
+    return std::nullopt;
+  const auto flipped = [](Transpose given) {
+    return given == Transpose::none ? Transpose::transposed : Transpose::none;
+  };
+  std::swap(call.m, call.n);
+  std::swap(call.a, call.b);
+  call.trans_a = flipped(std::exchange(call.trans_b, flipped(call.trans_a)));
+  return call;
+}
+
+// cuBLAS logs a GEMV as it does a GEMM with one row or column, so such a line may mean either.
+void take_gemvs(const Signature& logged, Tally& tally) {
+  if (logged.batch == 1 && bytes_of(logged.a.type) == 2) return;  // 16-bit GEMVs are all batched.
+  for (std::optional<Signature> call : {logged.n == 1 ? std::optional(logged) : std::nullopt,
+                                        logged.m == 1 ? transposed(logged) : std::nullopt}) {
+    if (!call) continue;
+    call->gemv = true;
+    canonicalize(*call);
+    if (!defect_of(*call).empty()) continue;
+    tally.note("the log can't tell a GEMV from a GEMM with one row or column, so such a call gives both");
+    tally.take_too({.signature = *call, .calls = 1});
+  }
+}
+
 // Threads and processes that share a stream may leave several records on one line.
 void read_records(const Line& line, Tally& tally) {
   for (std::size_t start = line.text.find(trace_mark); start != std::string_view::npos;) {
@@ -134,7 +163,14 @@ void read_records(const Line& line, Tally& tally) {
     std::string_view record = line.text.substr(from, start - from);
     const std::string_view function = take_until(record, ']');
     if (!function.ends_with("Matmul")) continue;
-    tally.take_or_skip(line.number, [&] { return problem_of(record, function != "Matmul"); });
+    try {
+      const bool is_classic = function != "Matmul";
+      const Problem problem = problem_of(record, is_classic);
+      tally.take(problem);
+      if (is_classic) take_gemvs(problem.signature, tally);
+    } catch (const UnusableRow& unusable) {
+      tally.skip(line.number, unusable.what());
+    }
   }
 }
 

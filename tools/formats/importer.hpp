@@ -28,6 +28,8 @@ class Tally {
 
   // Throws UnusableRow if the signature has a defect.
   void take(const Problem& problem);
+  // Another reading of the row that was taken last, which must have no defect.
+  void take_too(const Problem& problem) const { visit_(problem); }
   void skip(std::uint64_t line, std::string_view cause, std::uint64_t rows = 1);
 
   // Each is told once, however often the file gives cause.
@@ -64,12 +66,14 @@ struct Importer {
 };
 
 extern const Importer xla_binary_importer, xla_text_importer, cublaslt_log_importer, results_importer,
-    untuned_importer, pytorch_importer, tensorplay_importer, rocm_log_importer, table_importer;
+    untuned_importer, pytorch_importer, tensorplay_importer, rocm_log_importer, cutlass_importer,
+    fastertransformer_importer, table_importer;
 
 // In the order in which they are asked.
 inline constexpr const Importer* importers[] = {
-    &xla_binary_importer, &xla_text_importer,   &cublaslt_log_importer, &results_importer, &untuned_importer,
-    &pytorch_importer,    &tensorplay_importer, &rocm_log_importer,     &table_importer,
+    &xla_binary_importer, &xla_text_importer,          &cublaslt_log_importer, &results_importer,
+    &untuned_importer,    &pytorch_importer,           &tensorplay_importer,   &rocm_log_importer,
+    &cutlass_importer,    &fastertransformer_importer, &table_importer,
 };
 
 }  // namespace tunable

@@ -5,6 +5,7 @@
 #include "shim/plan/plan_text.hpp"
 #include "shim/problem/signature_text.hpp"
 #include "tools/formats/importer.hpp"
+#include "tools/formats/profile_entry.hpp"
 #include "tools/formats/tunableop_rows.hpp"
 
 namespace tunable {
@@ -21,11 +22,25 @@ Writer writer_of(const CsvRecord& record) {
                                                                                   : Writer::nobody;
 }
 
-Problem problem_of(const CsvRecord& record) {
+// With PYTORCH_TUNABLEOP_BLAS_LOG=1 a row ends in "BLAS_PARAMS: - { name: value, ... }", unquoted. Gives what
+// follows the brace.
+std::optional<std::string> blas_params_of(const CsvRecord& record) {
+  std::string text;
+  for (const std::string_view field : record.fields) {
+    if (!text.empty() || equal_ignoring_case(field.substr(0, 11), "BLAS_PARAMS"))
+      text.append(field).push_back(',');
+  }
+  return text.empty() ? std::nullopt : std::optional(text.substr(text.find('{') + 1));
+}
+
+Problem problem_of(const CsvRecord& record, Tally& tally) {
   if (!record.problem.empty()) throw UnusableRow(record.problem);
   switch (writer_of(record)) {
-    case Writer::pytorch:
-      return pytorch_problem(record[0], record[1], record[2]);
+    case Writer::pytorch: {
+      const std::optional<std::string> logged = blas_params_of(record);
+      return pytorch_problem(record[0], record[1], record[2],
+                             logged ? read_profile_entry(*logged, tally) : NamedArguments());
+    }
     case Writer::tensorplay:
       return tensorplay_problem(record[0], record[1], record[2]);
     case Writer::shim: {
@@ -57,7 +72,7 @@ void read(Input& input, Tally& tally) {
   for (CsvRecord record; reader.next(record);) {
     const bool is_heading = equal_ignoring_case(record[0], "op") && equal_ignoring_case(record[1], "params");
     if (is_heading || equal_ignoring_case(record[0], "Validator")) continue;
-    tally.take_or_skip(record.line, [&] { return problem_of(record); });
+    tally.take_or_skip(record.line, [&] { return problem_of(record, tally); });
   }
 }
 

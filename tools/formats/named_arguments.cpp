@@ -35,6 +35,7 @@ constexpr Spelling<Argument> argument_names[] = {
     {"lda", lda}, {"ldb", ldb}, {"ldc", ldc}, {"ldd", ldd},
     {"stride_a", stride_a}, {"stride_b", stride_b}, {"stride_c", stride_c}, {"stride_d", stride_d},
     {"outofplace", out_of_place},
+    {"incx", incx}, {"incy", incy}, {"stride_x", stride_b}, {"stride_y", stride_c},
     {"beta", beta}, {"betai", imaginary_beta},
     {"bias", bias}, {"has_bias", bias}, {"use_bias", bias}, {"bias_vector", bias},
     {"bias_type", bias_type}, {"bias_source", bias_source},

@@ -14,7 +14,7 @@ enum class Argument : std::uint8_t {
   m, n, k, batch, op, trans_a, trans_b,
   type, precision, input_type, weight_type, a_type, b_type, c_type, d_type,
   compute_type, scale_type, math_mode,
-  lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d, out_of_place,
+  lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d, out_of_place, incx, incy,
   beta, imaginary_beta,
   bias, bias_type, bias_source, activation, gradient, aux, aux_type, aux_ld, aux_stride,
   scale_a, scale_b, scale_c, scale_d, scale_inputs, amax_d,

@@ -1,8 +1,11 @@
 #include "tools/formats/named_call.hpp"
 
+#include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "shim/problem/geometry.hpp"
+#include "shim/problem/signature_text.hpp"
 #include "tools/formats/framework_call.hpp"
 #include "tools/formats/spelling.hpp"
 
@@ -15,10 +18,23 @@ using enum Argument;
 constexpr Spelling<Transpose> transpositions[] = {
     {"N", Transpose::none}, {"T", Transpose::transposed}, {"C", Transpose::conjugated}};
 
-// The routines of rocBLAS and hipBLASLt that are one product or a strided batch. True: it takes a compute type.
-constexpr Spelling<bool> routines[] = {
-    {"gemm", false}, {"gemm_strided_batched", false},
-    {"gemm_ex", true}, {"gemm_strided_batched_ex", true}, {"matmul", true}};
+struct Routine {
+  bool takes_compute_type = false, is_gemv = false, takes_pointers = false;
+};
+
+// Those of rocBLAS and hipBLASLt that the shim tunes.
+constexpr Spelling<Routine> routines[] = {
+    {"gemm", {}}, {"gemm_strided_batched", {}}, {"gemm_batched", {.takes_pointers = true}},
+    {"gemm_ex", {.takes_compute_type = true}}, {"gemm_strided_batched_ex", {.takes_compute_type = true}},
+    {"gemm_batched_ex", {.takes_compute_type = true, .takes_pointers = true}},
+    {"matmul", {.takes_compute_type = true}},
+    {"gemv", {.is_gemv = true}}, {"gemv_strided_batched", {.is_gemv = true}},
+    {"gemv_batched", {.is_gemv = true, .takes_pointers = true}}};
+
+// The letters before "gemv" that name a 16-bit input's type and an output's.
+constexpr Spelling<std::pair<std::string_view, std::string_view>> mixed_types[] = {
+    {"hsh", {"f16_r", "f16_r"}}, {"hss", {"f16_r", "f32_r"}},
+    {"tst", {"bf16_r", "bf16_r"}}, {"tss", {"bf16_r", "f32_r"}}};
 
 // Beside the names of the types in which sums are kept.
 constexpr Spelling<ComputeType> computes[] = {
@@ -38,25 +54,43 @@ constexpr Spelling<Epilogue> bias_gradients[] = {{"a", Epilogue::bgrad_a}, {"b",
 // clang-format on
 
 // "rocblas_dgemm" gives the type as well.
-void read_function(NamedArguments& arguments) {
-  std::string_view routine = arguments[function];
-  if (routine.starts_with("rocblas_")) take_until(routine, '_');
-  if (routine.ends_with("_64")) routine.remove_suffix(3);
-  if (routine.find("gemm") == 1 && find_precision(routine.substr(0, 1))) {
-    arguments[precision] = routine.substr(0, 1);
-    routine.remove_prefix(1);
+Routine read_function(NamedArguments& arguments) {
+  std::string_view text = arguments[function];
+  if (text.starts_with("rocblas_")) take_until(text, '_');
+  if (text.ends_with("_64")) text.remove_suffix(3);
+  const std::string_view letters = text.substr(0, text.find("gem"));
+  if (const auto types = find_spelling(mixed_types, letters)) {
+    std::tie(arguments[precision], arguments[d_type]) = *types;
+    text.remove_prefix(letters.size());
+  } else if (letters.size() == 1 && find_precision(letters)) {
+    arguments[precision] = letters;
+    text.remove_prefix(1);
   }
-  if (routine.starts_with("gemm_batched")) throw UnsupportedRow("arrays of pointers aren't tuned");
-  const bool takes_compute_type = meaning_of(routines, routine, "function");
+  const Routine routine = meaning_of(routines, text, "function");
   const std::optional<Precision> named = find_precision(arguments[precision]);
-  if (!takes_compute_type && !arguments.has(compute_type) && named && named->type == DataType::f16) {
+  if (!routine.takes_compute_type && !routine.is_gemv && !arguments.has(compute_type) && named &&
+      named->type == DataType::f16) {
     arguments[compute_type] = arguments[precision];  // hgemm adds in fp16.
   }
+  return routine;
 }
 
 Transpose transposition(const NamedArguments& arguments, Argument which) {
   if (const std::optional<Transpose> value = parse_transposition(arguments.required(which))) return *value;
   throw UnusableRow(format("{} is {}, not N, T, C, 0 or 1", name_of(which), excerpt(arguments[which])));
+}
+
+// A GEMV's m and n are the sizes of A as it is stored. Its x is a row of B's transpose, which may have gaps.
+void restate_gemv(NamedArguments& arguments) {
+  for (const Argument size : {m, n}) arguments.size(size);  // Refused under their own names.
+  if (arguments[incx].starts_with('-') || arguments[incy].starts_with('-') || arguments.count(incx) == 0 ||
+      arguments.count(incy).value_or(1) != 1)
+    throw UnsupportedRow("a GEMV is tuned only if incx is positive and incy is 1");
+  arguments[k] = std::exchange(arguments[n], "1");
+  if (transposition(arguments, trans_a) != Transpose::none) std::swap(arguments[m], arguments[k]);
+  arguments[trans_b] = "T";
+  arguments[ldb] = arguments[incx];
+  arguments[ldc] = arguments[ldd] = {};
 }
 
 Shape shape_of(const NamedArguments& arguments) {
@@ -143,7 +177,7 @@ Signature typed_call(const NamedArguments& arguments, const Assumptions& assumpt
 }
 
 // C and D share a layout if only one has it given.
-void read_layouts(const NamedArguments& arguments, Signature& signature) {
+void read_layouts(const NamedArguments& arguments, SmallLayouts small, Signature& signature) {
   const auto count_of = [&](Argument own, Argument other) {
     return arguments.count(arguments.has(own) ? own : other);
   };
@@ -152,15 +186,25 @@ void read_layouts(const NamedArguments& arguments, Signature& signature) {
   const auto read = [&](Matrix matrix, std::optional<std::int64_t> ld, std::optional<std::int64_t> stride) {
     Operand& layout = operand(signature, matrix);
     if (ld > 0) layout.ld = checked_size(*ld);
+    if (small == SmallLayouts::raised) layout.ld = std::max(layout.ld, storage(signature, matrix).width);
     if (signature.batch == 1) return;
+    const std::int64_t packed = layout.ld * storage(signature, matrix).lines;
     const bool is_given = stride && (*stride != 0 || !zero_is_unset);
-    layout.stride = is_given ? *stride : layout.ld * storage(signature, matrix).lines;
+    layout.stride = is_given ? *stride : packed;
+    if (small == SmallLayouts::raised && matrix >= Matrix::c &&
+        !storage(signature, matrix).batches_are_disjoint())
+      layout.stride = packed;
   };
   read(Matrix::a, arguments.count(lda), arguments.count(stride_a));
   read(Matrix::b, arguments.count(ldb), arguments.count(stride_b));
   read(Matrix::c, count_of(ldc, ldd), count_of(stride_c, stride_d));
   read(Matrix::d, count_of(ldd, ldc), count_of(stride_d, stride_c));
   if (signature.c != signature.d || arguments.is_on(out_of_place)) signature.in_place = false;
+}
+
+// Some tables give its length.
+bool has_bias(const NamedArguments& arguments, const Signature& signature) {
+  return parse_whole_number(arguments[bias]) == signature.m || arguments.is_on(bias);
 }
 
 void read_scales(const NamedArguments& arguments, Signature& signature) {
@@ -187,7 +231,7 @@ void read_scales(const NamedArguments& arguments, Signature& signature) {
 
 // Turns the epilogue of a forward pass into the one that saves GELU's input, or into its gradient.
 void read_training_epilogue(const NamedArguments& arguments, Signature& signature) {
-  const bool is_gradient = arguments.is_on(gradient), has_bias = uses_bias(signature.epilogue);
+  const bool is_gradient = arguments.is_on(gradient), is_biased = uses_bias(signature.epilogue);
   if (!is_gradient && !arguments.is_on(aux)) return;
   if (is_gradient && signature.epilogue == Epilogue::bias) {
     const std::string_view source = arguments.has(bias_source) ? arguments[bias_source] : "d";
@@ -197,8 +241,8 @@ void read_training_epilogue(const NamedArguments& arguments, Signature& signatur
   if (!has(signature.epilogue, EpiloguePart::gelu)) {
     throw UnsupportedRow("use_e and gradient are supported with the activation gelu alone");
   }
-  signature.epilogue = is_gradient ? (has_bias ? Epilogue::dgelu_bgrad : Epilogue::dgelu)
-                                   : (has_bias ? Epilogue::gelu_aux_bias : Epilogue::gelu_aux);
+  signature.epilogue = is_gradient ? (is_biased ? Epilogue::dgelu_bgrad : Epilogue::dgelu)
+                                   : (is_biased ? Epilogue::gelu_aux_bias : Epilogue::gelu_aux);
   signature.side_alignment[Side::aux] = fast_alignment;
   signature.aux_type = type_named(arguments[aux_type], DataType::unset);
   signature.aux_ld = arguments.count(aux_ld) > 0 ? arguments.size(aux_ld) : signature.m;
@@ -208,22 +252,26 @@ void read_training_epilogue(const NamedArguments& arguments, Signature& signatur
 
 }  // namespace
 
-Problem blas_problem(const NamedArguments& given, const Assumptions& assumptions) {
+Problem blas_problem(const NamedArguments& given, const Assumptions& assumptions, SmallLayouts small) {
   NamedArguments arguments = given;
-  if (arguments.has(function)) read_function(arguments);
+  const Routine routine = arguments.has(function) ? read_function(arguments) : Routine();
+  if (routine.is_gemv) restate_gemv(arguments);
   for (const Argument argument : {grouped, batch_mode, alpha_vector}) {
     if (arguments.has(argument) && parse_switch(arguments[argument]) != false) {
       throw UnsupportedRow(format("products with {} aren't supported", name_of(argument)));
     }
   }
   Signature signature = typed_call(arguments, assumptions);
-  read_layouts(arguments, signature);
+  read_layouts(arguments, small, signature);
   if (arguments.is_nonzero(beta) || arguments.is_nonzero(imaginary_beta)) signature.beta = BetaClass::nonzero;
   read_scales(arguments, signature);
-  if (arguments.is_on(bias)) add_bias(signature, type_named(arguments[bias_type], DataType::unset));
+  if (has_bias(arguments, signature)) add_bias(signature, type_named(arguments[bias_type], DataType::unset));
   if (arguments.has(activation)) add_activation(signature, arguments[activation]);
   read_training_epilogue(arguments, signature);
   normalise(signature);
+  signature.gemv = routine.is_gemv;
+  signature.pointer_array = routine.takes_pointers;
+  if (!is_strided_gemm(signature)) canonicalize(signature);
   return {.signature = signature,
           .name = std::string(arguments[name]),
           .calls = static_cast<std::uint64_t>(arguments.count(calls).value_or(0))};

@@ -10,8 +10,12 @@
 // Refusals throw UnusableRow.
 namespace tunable {
 
+// ROCm's benchmarks raise a leading dimension or an output's stride that is too small to the least valid one.
+enum class SmallLayouts : std::uint8_t { refused, raised };
+
 // Column-major, as BLAS takes them.
-Problem blas_problem(const NamedArguments& arguments, const Assumptions& assumptions);
+Problem blas_problem(const NamedArguments& arguments, const Assumptions& assumptions,
+                     SmallLayouts small = SmallLayouts::refused);
 
 // A linear layer, row-major: M tokens of K features, times weights of N x K.
 Problem linear_problem(NamedArguments arguments, const Assumptions& assumptions);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "tools/formats/named_call.hpp"
+#include "tools/formats/profile_entry.hpp"
 #include "tools/formats/spelling.hpp"
 
 namespace tunable {
@@ -19,31 +20,15 @@ struct Benchmark {
 constexpr Benchmark benchmarks[] = {{"hipblaslt-bench", "matmul", "f16_r"},
                                     {"rocblas-bench", "gemm", "f32_r"}};
 
-constexpr Spelling<Argument> short_flags[] = {
-    {"f", function}, {"r", precision}, {"i", irrelevant}, {"j", irrelevant}, {"v", irrelevant}};
-
-std::string_view unquoted(std::string_view text) {
-  text = trim(text);
-  const bool is_quoted = text.size() > 1 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0];
-  return is_quoted ? text.substr(1, text.size() - 2) : text;
-}
-
-void set(NamedArguments& arguments, std::string_view name, std::string_view value, Tally& tally) {
-  std::optional<Argument> argument = find_spelling(short_flags, name);
-  if (!argument) argument = argument_named(name);
-  if (!argument) return tally.note(format("the argument {} is ignored", excerpt(name)));
-  if (argument != irrelevant && arguments.has(*argument) && arguments[*argument] != value) {
-    throw UnusableRow(format("{} is given twice", name_of(*argument)));
-  }
-  arguments[*argument] = value;
-}
+constexpr Spelling<std::string_view> short_flags[] = {
+    {"f", "function"}, {"r", "precision"}, {"i", "iters"}, {"j", "cold_iters"}, {"v", "verify"}};
 
 Problem problem_of(NamedArguments arguments, const Tally& tally) {
   for (const Argument transposition : {trans_a, trans_b}) {
     if (!arguments.has(transposition)) arguments[transposition] = "N";
   }
   if (!arguments.has(calls)) arguments[calls] = "1";
-  return blas_problem(arguments, tally.assumptions());
+  return blas_problem(arguments, tally.assumptions(), SmallLayouts::raised);
 }
 
 bool is_flag(std::string_view word) { return word.starts_with('-') && !parse_decimal(word); }
@@ -66,7 +51,8 @@ Problem command_problem(const Benchmark& benchmark, std::string_view text, Tally
     const std::string_view name = take_until(word, '=');
     if (std::string_view rest = text; word.empty() && !is_flag(take_word(rest))) word = take_word(text);
     if (word.empty() && !is_switch(name)) throw UnusableRow(format("{} has no value", excerpt(name)));
-    set(arguments, name, word.empty() ? "1" : unquoted(word), tally);
+    set_argument(arguments, find_spelling(short_flags, name).value_or(name), word.empty() ? "1" : word,
+                 tally);
   }
   if (!arguments.has(function)) arguments[function] = benchmark.function;
   if (arguments.first_of({precision, a_type}).empty()) arguments[precision] = benchmark.precision;
@@ -88,19 +74,6 @@ void for_each_command(std::string_view line, const Visit& visit) {
   }
 }
 
-// Up to the next comma outside brackets, as a complex number or a list has some inside.
-std::string_view take_pair(std::string_view& text) {
-  int depth = 0;
-  std::size_t end = 0;
-  for (; end < text.size() && (text[end] != ',' || depth > 0); ++end) {
-    if (text[end] == '(' || text[end] == '[') ++depth;
-    if (text[end] == ')' || text[end] == ']') --depth;
-  }
-  const std::string_view pair = text.substr(0, end);
-  text.remove_prefix(std::min(end + 1, text.size()));
-  return pair;
-}
-
 bool names_a_routine(std::string_view text) {
   if (trim(text).starts_with('#')) return false;
   const std::size_t key = text.find("function");
@@ -111,19 +84,6 @@ bool names_a_routine(std::string_view text) {
   return routine.starts_with("rocblas_") || routine == "matmul";
 }
 
-Problem entry_problem(std::string_view text, Tally& tally) {
-  const std::size_t end = text.find('}');
-  if (end == nowhere) throw UnusableRow("the entry is cut short");
-  text = text.substr(0, end);
-  NamedArguments arguments;
-  while (!trim(text).empty()) {
-    std::string_view pair = take_pair(text);
-    const std::string_view name = unquoted(take_until(pair, ':'));
-    set(arguments, name, unquoted(pair), tally);
-  }
-  return problem_of(arguments, tally);
-}
-
 void read_record(std::int64_t line, std::string_view text, Tally& tally) {
   for_each_command(text, [&](const Benchmark& benchmark, std::string_view flags) {
     tally.take_or_skip(line, [&] { return command_problem(benchmark, flags, tally); });
@@ -132,7 +92,8 @@ void read_record(std::int64_t line, std::string_view text, Tally& tally) {
   if (text.find('{') == nowhere) return tally.skip(line, "write each entry as - { name: value, ... }");
   for (take_until(text, '{'); !text.empty();) {
     const std::string_view entry = take_until(text, '{');
-    if (names_a_routine(entry)) tally.take_or_skip(line, [&] { return entry_problem(entry, tally); });
+    if (names_a_routine(entry))
+      tally.take_or_skip(line, [&] { return problem_of(read_profile_entry(entry, tally), tally); });
   }
 }
 

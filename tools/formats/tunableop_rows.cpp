@@ -124,7 +124,7 @@ void set_leading_dimension(Signature& signature, Matrix matrix, std::int64_t ld,
   Operand& layout = operand(signature, matrix);
   layout.ld = checked_size(ld);
   if (signature.batch == 1) return;
-  layout.stride = ld % (held.width * held.batches) == 0 ? held.width : ld * held.lines;
+  layout.stride = ld >= held.width * held.batches ? held.width : ld * held.lines;
 }
 
 // By the value of PyTorch's ScalingType, each with the type of its scales.
@@ -172,9 +172,19 @@ void read_scaling(Key& key, Signature& signature) {
   add_bias(signature, signature.c.type);
 }
 
-// A key that says nothing more has a bias and no activation.
-void read_epilogue(Key& key, Signature& signature) {
-  std::string_view activation = "none";
+void read_strides(const NamedArguments& logged, Signature& signature) {
+  using enum Argument;
+  for (const auto& [matrix, argument] : {std::pair{Matrix::a, stride_a},
+                                         {Matrix::b, stride_b},
+                                         {Matrix::c, stride_c},
+                                         {Matrix::d, stride_c}}) {
+    if (const auto stride = logged.count(argument)) operand(signature, matrix).stride = *stride;
+  }
+}
+
+// A key that says nothing more has a bias.
+void read_epilogue(Key& key, const NamedArguments& logged, Signature& signature) {
+  std::string_view activation = logged.has(Argument::activation) ? logged[Argument::activation] : "none";
   if (key.accept("_act_")) activation = key.name_before({"_bias_"});
   if (!key.accept("_bias_")) {
     add_bias(signature);
@@ -200,7 +210,8 @@ constexpr Spelling<Operation> operation_names[] = {{"GemmTunableOp", Operation::
 
 }  // namespace
 
-Problem pytorch_problem(std::string_view op, std::string_view params, std::string_view kernel) {
+Problem pytorch_problem(std::string_view op, std::string_view params, std::string_view kernel,
+                        const NamedArguments& logged) {
   const Operation operation = meaning_of(operation_names, take_until(op, '_'), "operation");
   const std::size_t last = op.rfind('_');
   const std::string_view types = op.substr(0, last);
@@ -231,7 +242,9 @@ Problem pytorch_problem(std::string_view op, std::string_view params, std::strin
     for (const Matrix matrix : {Matrix::c, Matrix::d})
       set_leading_dimension(signature, matrix, ldc, is_classic);
   }
-  if (operation == Operation::biased) read_epilogue(key, signature);
+  if (logged.is_nonzero(Argument::beta)) signature.beta = BetaClass::nonzero;
+  if (operation == Operation::batched) read_strides(logged, signature);
+  if (operation == Operation::biased) read_epilogue(key, logged, signature);
   if (operation == Operation::scaled) read_scaling(key, signature);
   key.expect_end();
   normalise(signature);
