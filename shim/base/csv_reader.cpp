@@ -72,10 +72,6 @@ bool is_remark(std::string_view text) {
          (text.size() <= 5 && equal_ignoring_case(text.substr(0, 4), "sep="));
 }
 
-bool is_digits(std::string_view text) {
-  return text.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
 }  // namespace
 
 std::string to_text(const std::string& path, const LineProblem& problem) {
@@ -92,60 +88,34 @@ bool CsvReader::next(CsvRecord& record) {
       record.problem = format("the line is longer than the limit of {}", size_text(longest_line));
       return true;
     }
-    // A crash can leave a run of zeros before the next append, and DOS ends files with Ctrl-Z.
+    // A crash can leave a run of zeros before the next append.
     std::string_view text = line.text;
-    while (text.starts_with('\0') || text.starts_with('\x1A')) text.remove_prefix(1);
+    while (text.starts_with('\0')) text.remove_prefix(1);
     if (is_remark(trim(text))) continue;
 
     unquoted_.clear();
-    unquoted_.reserve(2 * text.size());
+    unquoted_.reserve(text.size());
     record.delimiter = delimiter_ != 0 ? delimiter_ : delimiter_of(trim(text));
     split(text, unquoted_, record);
-    // A spreadsheet that expected another delimiter keeps the whole row in one quoted cell.
-    if (record.fields.size() == 1 && !unquoted_.empty()) {
-      const std::string_view cell = record.fields[0];
-      if (delimiter_ == 0) record.delimiter = delimiter_of(cell);
-      split(cell, unquoted_, record);
-    }
     if (!record.problem.empty() || (!record.fields.empty() && !is_remark(record.fields[0]))) return true;
   }
   return false;
 }
 
 std::optional<std::int64_t> parse_cell_integer(std::string_view text) {
-  if (const auto plain = parse_integer(text)) return plain;
-  const std::size_t first = text.find_first_not_of("0123456789");
-  if (first == 0 || first == std::string_view::npos) return std::nullopt;
-  std::string digits(text.substr(0, first));
-  std::string_view rest = text.substr(first);
-  if (rest == ".000" && first <= 3) return std::nullopt;  // One, or a thousand?
-
-  const std::string_view mark = rest.substr(0, rest.find_first_of("0123456789"));
-  const bool may_group = first <= 3 && digits[0] != '0' &&
-                         (trim(mark).empty() || mark == "," || mark == "." || mark == "'" || mark == "_" ||
-                          mark == "\xE2\x80\x99");
-  bool grouped = false;
-  while (may_group && rest.starts_with(mark) && rest.size() >= mark.size() + 3 &&
-         is_digits(rest.substr(mark.size(), 3))) {
-    if (rest.size() > mark.size() + 3 && is_digits(rest.substr(mark.size() + 3, 1))) break;
-    digits += rest.substr(mark.size(), 3);
-    rest.remove_prefix(mark.size() + 3);
-    grouped = true;
-  }
-  const bool zero_fraction = rest.size() > 1 && (rest[0] == '.' || rest[0] == ',') &&
-                             !(grouped && rest.starts_with(mark)) &&
-                             rest.find_first_not_of('0', 1) == std::string_view::npos;
-  return rest.empty() || zero_fraction ? parse_integer(digits) : std::nullopt;
+  const std::size_t mark = text.find_first_of(".,");
+  if (mark == std::string_view::npos) return parse_integer(text);
+  const std::string_view fraction = text.substr(mark + 1);
+  if (fraction.find_first_not_of('0') != std::string_view::npos) return std::nullopt;
+  if (fraction.size() == 3 && mark <= 3) return std::nullopt;  // Is "4,000" four, or four thousand?
+  return parse_integer(text.substr(0, mark));
 }
 
 std::optional<double> parse_cell_decimal(std::string_view text) {
-  if (const auto plain = parse_decimal(text)) return plain;
-  // With both marks, the last is the decimal one.
-  const std::size_t last = text.find_last_of(",.");
-  if (last == std::string_view::npos) return std::nullopt;
-  const auto whole = parse_cell_integer(text.substr(0, last));
-  if (!whole || text.starts_with('-') || text.find(text[last]) != last) return std::nullopt;
-  return parse_decimal(format("{}.{}", *whole, text.substr(last + 1)));
+  if (text.find(',') == std::string_view::npos) return parse_decimal(text);
+  std::string pointed(text);
+  std::ranges::replace(pointed, ',', '.');
+  return parse_decimal(pointed);
 }
 
 }  // namespace tunable

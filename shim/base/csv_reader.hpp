@@ -53,8 +53,8 @@ class CsvReader {
   std::string unquoted_;
 };
 
-// A whole number as spreadsheets show one: "4096", "4096.0", "4,096", "4.096", "4 096". Not "4.1E+03",
-// which has lost digits.
+// A whole number, perhaps with a fraction of zeros: "4096", "4096.0", "4096,00". Not with digit groups, which
+// can't be told from a fraction, nor "4.1E+03", which has lost digits.
 std::optional<std::int64_t> parse_cell_integer(std::string_view text);
 
 // A finite number with a decimal point or a decimal comma.

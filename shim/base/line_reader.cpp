@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <memory>
 #include <stdexcept>
+#include <utility>
 
 #include "shim/base/format.hpp"
 #include "shim/base/text.hpp"
@@ -18,25 +18,37 @@ namespace {
 constexpr std::size_t block_bytes = 64 * kib;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+// iconv's name for the encoding, if `start` has a byte order mark of UTF-16; else null.
+const char* utf16_of(std::string_view start) {
+  return start.starts_with("\xFF\xFE") ? "UTF-16LE" : start.starts_with("\xFE\xFF") ? "UTF-16BE" : nullptr;
+}
+
 // Returns the bytes used: the rest of a character may still be on its way.
-std::size_t append_utf16(std::string& text, std::string& bytes, bool big_endian) {
-  iconv_t decoder = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
-  if (reinterpret_cast<std::intptr_t>(decoder) == -1)
-    throw std::runtime_error("this system's iconv can't read UTF-16: save the file as UTF-8");
-  const std::unique_ptr<void, int (*)(iconv_t)> owner(decoder, iconv_close);
+std::size_t append_utf16(std::string& text, std::string& bytes, const char* encoding,
+                         const std::string& name) {
   std::string decoded(2 * bytes.size(), '\0');
   char *from = bytes.data(), *to = decoded.data();
   std::size_t left = bytes.size(), room = decoded.size();
-  // Half of a surrogate pair spoils its own line and no other.
-  while (iconv(decoder, &from, &left, &to, &room) == SIZE_MAX && errno == EILSEQ) {
-    from += 2, left -= 2;
-    *to++ = '?', --room;
-  }
+  iconv_t decoder = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(decoder) == -1) throw_file_error("decode the UTF-16 of", name, errno);
+  const bool is_invalid = iconv(decoder, &from, &left, &to, &room) == SIZE_MAX && errno == EILSEQ;
+  iconv_close(decoder);
+  if (is_invalid) throw std::runtime_error(format("{} starts as UTF-16, but isn't valid UTF-16", name));
   text.append(decoded.data(), to);
   return bytes.size() - left;
 }
 
 }  // namespace
+
+std::string to_utf8(const std::string& name, std::string bytes) {
+  if (const char* encoding = utf16_of(bytes)) {
+    std::string text;
+    append_utf16(text, bytes, encoding, name);
+    bytes = std::move(text);
+  }
+  if (bytes.starts_with(byte_order_mark)) bytes.erase(0, byte_order_mark.size());
+  return bytes;
+}
 
 LineReader::LineReader(const std::string& path, std::int64_t size_limit)
     : name_(path), owned_(path, O_RDONLY), descriptor_(owned_.descriptor()), size_limit_(size_limit) {
@@ -48,7 +60,7 @@ LineReader::LineReader(const OpenFile& file, Position start)
       descriptor_(file.descriptor()),
       bytes_read_(start.offset),
       reads_by_offset_(true),
-      encoding_(start.offset == 0 ? Encoding::unknown : Encoding::utf8),
+      knows_encoding_(start.offset != 0),
       position_(start) {
   refuse_past_limit(file.status().st_size);
 }
@@ -78,7 +90,7 @@ LineReader LineReader::of_text(std::string name, std::string_view bytes) {
 
 bool LineReader::next(Line& line) {
   line = {{}, position_.lines + 1, false, true};
-  std::size_t length = 0;
+  std::size_t length = 0, skipped = 0;
   for (;;) {
     const char* start = text_.data() + cursor_;
     const char* end = text_.data() + text_.size();
@@ -86,7 +98,11 @@ bool LineReader::next(Line& line) {
     if (length > static_cast<std::size_t>(longest_line)) {
       line.too_long = true;
       cursor_ += length;
-      length = 0;
+      skipped += std::exchange(length, 0);
+      if (size_limit_ == unlimited_size && skipped > longest_skipped_line) {
+        throw std::runtime_error(format("{}:{}: the line is longer than the limit of {}", name_, line.number,
+                                        size_text(longest_skipped_line)));
+      }
     }
     if (at_end_ || has_whole_line(cursor_ + length)) break;
     read_more();
@@ -133,18 +149,13 @@ void LineReader::read_more() {
 }
 
 void LineReader::decode() {
-  if (encoding_ == Encoding::unknown) {
-    if (raw_.size() < 4 && !at_end_) return;
-    // Without a mark, UTF-16 shows by the zero half of each ASCII character.
-    const auto zeros_at = [&](std::size_t zero, std::size_t other) {
-      return raw_.size() >= 4 && raw_[zero] == 0 && raw_[zero + 2] == 0 && raw_[other] != 0;
-    };
-    encoding_ = raw_.starts_with("\xFF\xFE") || zeros_at(1, 0)   ? Encoding::utf16_little
-                : raw_.starts_with("\xFE\xFF") || zeros_at(0, 1) ? Encoding::utf16_big
-                                                                 : Encoding::utf8;
+  if (!knows_encoding_) {
+    if (raw_.size() < 2 && !at_end_) return;
+    utf16_ = utf16_of(raw_);
+    knows_encoding_ = true;
   }
   if (!is_utf16()) text_ += raw_;
-  raw_.erase(0, is_utf16() ? append_utf16(text_, raw_, encoding_ == Encoding::utf16_big) : raw_.size());
+  raw_.erase(0, is_utf16() ? append_utf16(text_, raw_, utf16_, name_) : raw_.size());
 }
 
 }  // namespace tunable

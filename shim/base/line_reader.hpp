@@ -11,6 +11,12 @@ namespace tunable {
 
 constexpr std::int64_t largest_file = 256 * mib;
 constexpr std::int64_t longest_line = 64 * kib;
+// Where the size has no limit, a longer line than `longest_line` is passed over only up to this length.
+constexpr std::int64_t unlimited_size = INT64_MAX, longest_skipped_line = 16 * mib;
+
+// The text of a file that is UTF-8, or UTF-16 with a byte order mark, without the mark. Throws like a
+// LineReader.
+std::string to_utf8(const std::string& name, std::string bytes);
 
 struct Line {
   std::string_view text;    // UTF-8, without its ending. Valid until the next line is read.
@@ -19,7 +25,7 @@ struct Line {
   bool terminated = true;
 };
 
-// Lines in constant memory, from UTF-8 or UTF-16, with any byte-order mark and LF, CRLF or CR endings.
+// Lines in constant memory, from what `to_utf8` takes, with LF, CRLF or CR endings.
 // Throws std::runtime_error, naming the file, if it can't be read or passes `size_limit`.
 class LineReader {
  public:
@@ -41,13 +47,12 @@ class LineReader {
   bool next(Line& line);
 
   const std::string& name() const { return name_; }
-  bool is_utf16() const { return encoding_ == Encoding::utf16_little || encoding_ == Encoding::utf16_big; }
+  bool is_utf16() const { return utf16_ != nullptr; }
+  std::int64_t bytes_read() const { return bytes_read_; }
   // Just past the last line that had its ending.
   Position position() const { return position_; }
 
  private:
-  enum class Encoding : std::uint8_t { unknown, utf8, utf16_little, utf16_big };
-
   LineReader() = default;
   void refuse_past_limit(std::int64_t size) const;
   void read_more();
@@ -61,10 +66,11 @@ class LineReader {
   std::int64_t bytes_read_ = 0;
   bool reads_by_offset_ = false;
   bool at_end_ = false;
-  Encoding encoding_ = Encoding::unknown;
-  std::string raw_;         // Read but not decoded.
-  std::string text_;        // Decoded.
-  std::size_t cursor_ = 0;  // Into `text_`.
+  bool knows_encoding_ = false;
+  const char* utf16_ = nullptr;  // Its name for iconv.
+  std::string raw_;              // Read but not decoded.
+  std::string text_;             // Decoded.
+  std::size_t cursor_ = 0;       // Into `text_`.
   Position position_{0, 0};
 };
 

@@ -116,7 +116,7 @@ std::string read_details(const CsvRecord& record, Winner& winner) {
   if (auto error = read_measure("waves", record[waves], winner.waves); !error.empty()) return error;
   winner.workspace = parse_cell_integer(record[workspace]).value_or(-1);
   if (winner.workspace < 0 || winner.workspace > gib * mib) {
-    return format("workspace is {}, not a whole number of bytes", excerpt(record[workspace]));
+    return format("workspace is {}, not a whole number of bytes in plain digits", excerpt(record[workspace]));
   }
   if (equal_ignoring_case(record[fallback], same_as_kernel)) {
     winner.fallback = winner.plan;

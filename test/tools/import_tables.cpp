@@ -16,13 +16,13 @@ TEST_CASE("a table's rows are called as PyTorch calls them") {
 TEST_CASE("a table is read as people type it") {
   const std::string table =
       GENERATE(as<std::string>(), "K, N, M, Op, Type, Bias\n4096, 8, 1024, tn, BF16, yes",
-               "\xef\xbb\xbfsep=;\r\ntype;op;m;n;k;bias;;\r\n;;;\r\nbfloat16;TN;1.024;8,0;4 096;TRUE;;\r\n",
+               "\xef\xbb\xbfsep=;\r\ntype;op;m;n;k;bias;;\r\n;;;\r\nbfloat16;TN;1024;8,0;4096;TRUE;;\r\n",
                "```\n|type|op|m|n|k|bias|\n|:--|--|--|--|--|--|\n|bf16|TN|1024|8|4096|1|\n```\n",
                "type,op,m,n,k,bias\nbf16,TN,1.024E+03,8.00E+00,4096,1\n",
                "My shapes\n\nName\tdtype\top\tm\tn\tk\tBatch Size\tbias\nx "
                "y\ttorch.bfloat16\tTN\t1024.0\t8\t4096\t\t1\n",
                "\"type\",\"op\",\"m\",\"n\",\"k\",\"bias\"\n# "
-               "remark\n\"bf16\",\"TN\",\"1,024\",\"8\",\"4096\",\"1\"\n",
+               "remark\n\"bf16\",\"TN\",\"1024\",\"8\",\"4096\",\"1\"\n",
                "type,op,m,n,k,bias\nbf16,TN,1024,8,4096,1\nbias,k,n,m,op,type\n1,4096,8,1024,TN,bf16\n");
   CHECK(Workbench().imported(table) == untuned({"Gemm_bf16_TN,m=1024 n=8 k=4096 epilogue=bias"}));
 }
@@ -109,6 +109,9 @@ TEST_CASE("bad input gives the file, the line and the cause, and changes no outp
       {start + "bf16,TN,8,8,99999999999999999999,0\n", "bad:3: k is"},
       {start + "bf16,TN,2000000000,2000000000,2000000000,0\n", "bad:3: a matrix is too large"},
       {start + "bf16,TN,5.03E+04,8,8,0\n", "bad:3: m is '5.03E+04'"},
+      {start + "bf16,TN,\"4,000\",8,8,0\n",
+       "bad:3: m is '4,000', not a whole number from 1 to 2^31 - 1 written in full, without digit groups"},
+      {std::string("m\0,\0n\0", 6), "UTF-16 without a byte order mark"},
       {start + "bf16,TN,8,8\n", "bad:3: k is missing"},
       {start + "bf16,TN,4,096,8,8,0\n", "bad:3: the row has 7 fields but the header has 6"},
       {start + "fp4,TN,8,8,8,0\n", "bad:3: the type 'fp4'"},

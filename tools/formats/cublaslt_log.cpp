@@ -183,9 +183,16 @@ bool recognises(const Input& input) {
 }
 
 void read(Input& input, Tally& tally) {
-  LineReader lines = input.lines(INT64_MAX);
+  LineReader lines = input.lines(unlimited_size);
   std::uint64_t overlong = 0;
+  bool has_begun = false;
   for (Line line; lines.next(line);) {
+    // Whatever no other format claims is read as a log, and it may be endless.
+    has_begun = has_begun || line.text.find(library_mark) != std::string_view::npos;
+    if (!has_begun && lines.bytes_read() > largest_file) {
+      tally.refuse(0, format("it has no known format, and no line of cuBLASLt's within the limit of {}",
+                             size_text(largest_file)));
+    }
     if (line.too_long) ++overlong;
     read_records(line, tally);
   }

@@ -24,10 +24,15 @@ class Input {
   // One of these, once.
   LineReader lines(std::int64_t size_limit = largest_file);
   std::string bytes();
+  // In UTF-8, for a parser that holds all of it, and each value several times. So no `part`, as messages call
+  // what lies between two of `separator`, may pass `longest_skipped_line`.
+  std::string text(char separator, std::string_view part);
 
  private:
   int descriptor() const;
   void read_up_to(std::size_t size);
+  // False at the end.
+  bool read_more();
 
   std::string name_;
   OpenFile file_;

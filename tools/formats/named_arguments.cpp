@@ -103,8 +103,9 @@ std::string_view NamedArguments::required(Argument argument) const {
 std::int64_t NamedArguments::size(Argument argument) const {
   const std::int64_t value = parse_whole_number(required(argument)).value_or(0);
   if (value < 1 || value > INT32_MAX) {
-    throw UnusableRow(format("{} is {}, not a whole number from 1 to 2^31 - 1 written in full",
-                             name_of(argument), excerpt((*this)[argument])));
+    throw UnusableRow(
+        format("{} is {}, not a whole number from 1 to 2^31 - 1 written in full, without digit groups",
+               name_of(argument), excerpt((*this)[argument])));
   }
   return value;
 }
@@ -113,8 +114,9 @@ std::optional<std::int64_t> NamedArguments::count(Argument argument) const {
   if (!has(argument)) return std::nullopt;
   const std::int64_t value = parse_whole_number((*this)[argument]).value_or(-1);
   if (value < 0 || value > std::int64_t{1} << 40) {
-    throw UnusableRow(format("{} is {}, not a whole number from 0 to 2^40 written in full", name_of(argument),
-                             excerpt((*this)[argument])));
+    throw UnusableRow(
+        format("{} is {}, not a whole number from 0 to 2^40 written in full, without digit groups",
+               name_of(argument), excerpt((*this)[argument])));
   }
   return value;
 }

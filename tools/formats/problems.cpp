@@ -1,5 +1,6 @@
 #include "tools/formats/problems.hpp"
 
+#include <new>
 #include <unordered_map>
 
 #include "shim/base/format.hpp"
@@ -40,6 +41,8 @@ constexpr NearMiss near_misses[] = {
     }
   }
   LineReader lines = LineReader::of_text("", head);
+  if (!lines.is_utf16() && head.find('\0') != std::string::npos)
+    tally.refuse(0, "the file is binary, or UTF-16 without a byte order mark; save text as UTF-8");
   for (Line line; lines.next(line);) {
     if (trim(line.text).empty() && !line.too_long) continue;
     tally.refuse(
@@ -47,7 +50,8 @@ constexpr NearMiss near_misses[] = {
         format("{} begins no known format: a results or untuned file (ours, PyTorch's or TensorPlay's), "
                "a table with the columns m, n and k, a log of cuBLASLt, hipBLASLt or rocBLAS, or XLA "
                "autotuning results",
-               line.too_long ? "an overlong line" : excerpt(line.text)));
+               line.too_long ? format("a line past the limit of {}", size_text(longest_line))
+                             : excerpt(line.text)));
   }
   tally.refuse(0, "the file is empty");
 }
@@ -95,6 +99,8 @@ Reading read_problems(const std::string& path, const ProblemVisitor& visit, cons
     read_input(input, tally);
   } catch (const std::runtime_error& error) {
     throw BadInput(error.what());
+  } catch (const std::bad_alloc&) {
+    throw BadInput(format("{} needs more memory than this process may have", path));
   }
   return reading;
 }

@@ -133,9 +133,9 @@ bool recognises(const Input& input) {
 }
 
 void read(Input& input, Tally& tally) {
-  tally.note_overlong(for_each_record(input.lines(INT64_MAX), [&](std::int64_t line, std::string_view text) {
-    read_record(line, text, tally);
-  }));
+  tally.note_overlong(
+      for_each_record(input.lines(unlimited_size),
+                      [&](std::int64_t line, std::string_view text) { read_record(line, text, tally); }));
 }
 
 }  // namespace

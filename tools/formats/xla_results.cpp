@@ -124,16 +124,7 @@ struct FirstError : protobuf::io::ErrorCollector {
 
 void read_text(Input& input, Tally& tally) {
   constexpr int deepest_nesting = 64;
-  std::string text = input.bytes();
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) {  // UTF-16. Otherwise lines may be of any length.
-    LineReader lines = LineReader::of_text(input.name(), text);
-    text.clear();
-    for (Line line; lines.next(line);) {
-      if (line.too_long) tally.refuse(line.number, "the line is too long; save the file as UTF-8");
-      text.append(line.text).push_back('\n');
-    }
-  }
+  const std::string text = input.text('\n', "a line");
   const AnyFinder finder;
   FirstError errors;
   protobuf::TextFormat::Parser parser;

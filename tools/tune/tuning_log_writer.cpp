@@ -4,7 +4,6 @@
 #include <sys/utsname.h>
 
 #include <ctime>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "shim/base/file_pattern.hpp"
@@ -15,6 +14,7 @@
 #include "shim/plan/plan_text.hpp"
 #include "shim/problem/signature_text.hpp"
 #include "shim/tuning/samples.hpp"
+#include "tools/formats/json_input.hpp"
 
 namespace tunable::offline {
 namespace {
@@ -143,8 +143,10 @@ struct TuningLogWriter::State {
   }
 
   void read_earlier_run() {
+    Input input(path);
+    const std::string text = json_text(input);
     try {
-      const Json earlier = Json::parse(std::ifstream(path));
+      const Json earlier = Json::parse(text);
       if (earlier.at("format") != format_name || earlier.at("format_version") != 1)
         throw std::runtime_error("");
       for (const Json& entry : earlier.at("problems")) keep(entry);

@@ -87,7 +87,7 @@ TEST_CASE_METHOD(StoreFixture, "another platform's file is left alone, and a sib
 }
 
 TEST_CASE_METHOD(StoreFixture, "a file that isn't ours to append to keeps its bytes") {
-  std::string wide;
+  std::string wide = "\xFF\xFE";
   for (const char c : header_text(device.platform)) wide += {c, '\0'};
   const std::string before =
       GENERATE_COPY(std::string("Validator,PT_VERSION,2.14.0\n"), std::string("notes"), wide);

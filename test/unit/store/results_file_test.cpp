@@ -47,11 +47,10 @@ TEST_CASE("a file that went through an editor or a spreadsheet gives the same wi
       {"CR", replaced(text, "\n", "\r")},
       {"no last line ending", text.substr(0, text.size() - 1)},
       {"UTF-16", "\xFF\xFE" + utf16(replaced(windows, ",", "\t"), false)},
-      {"big-endian UTF-16 without a mark", utf16(text, true)},
+      {"big-endian UTF-16", "\xFE\xFF" + utf16(text, true)},
       {"semicolons and decimal commas", "sep=;\n" + replaced(replaced(text, ",", ";"), ".", ",")},
       {"quotes", quoted},
       {"quoted decimal commas", replaced(quoted, ".", ",")},
-      {"whole rows in one cell", '"' + replaced(text, "\n", "\";;\n\"") + '"'},
       {"spaces", replaced(replaced(text, ",", " ,\xC2\xA0 "), "\n", " \t\n  ")},
       {"padded and empty rows", replaced(text, "\n", ",,,\n,,,,\n\n")},
       {"more columns", replaced(text, "\n", ",\"a \"\"note\"\", too\",7\n")},
@@ -74,7 +73,8 @@ TEST_CASE("a damaged row costs only itself, and is named") {
   const std::pair<std::string, std::string> cases[] = {
       {replaced(row, "0.0138", "fast"), "time_ms is 'fast', not a number from 0 up"},
       {replaced(row, "0.0138", "-1"), "time_ms is '-1', not a number from 0 up"},
-      {replaced(row, "33554432", "3.36E+07"), "workspace is '3.36E+07', not a whole number of bytes"},
+      {replaced(row, "33554432", "3.36E+07"),
+       "workspace is '3.36E+07', not a whole number of bytes in plain digits"},
       {replaced(row, "Algorithm", "\"Algorithm"), "column 3 has a quote that is never closed"},
       {replaced(row, "lda=4096", "lda=40"), "a leading dimension is smaller than its matrix"},
       {row.substr(0, row.size() - 7), "the row is cut short: it has 7 of 10 columns"},
@@ -105,14 +105,20 @@ TEST_CASE("a row torn at any byte never reads as another plan or as a wider sear
 }
 
 TEST_CASE("numbers are read as spreadsheets show them, unless that is ambiguous or lossy") {
-  for (const char* text : {"4096", "4096.0", "4096,00", "4,096", "4.096", "4 096", "4'096", "4,096.00"}) {
+  for (const char* text : {"4096", "4096.0", "4096,00", "4096.000"}) {
     CHECK(parse_cell_integer(text) == 4096);
   }
-  for (const char* text : {"", "4.5", "4.000", "4.1E+03", "40,96", "4,0966", "0,096"})
+  for (const char* text :
+       {"", "4.5", "4.000", "4,000", "4,096", "4 096", "4,096.00", "4.1E+03", "40,96", "4,0966", "0,096"})
     CHECK(!parse_cell_integer(text));
-  for (const char* text : {"1234.5", "1234,5", "1.234,5", "1,234.5", "1,2345E+03"}) {
+  for (const char* text : {"1234.5", "1234,5", "1,2345E+03"}) {
     CHECK(parse_cell_decimal(text) == 1234.5);
   }
+}
+
+TEST_CASE("damaged UTF-16 is refused as such") {
+  CHECK_THROWS_WITH(read_results_text("\xFF\xFE\x01\xDC" + utf16("Validator", false)),
+                    "text starts as UTF-16, but isn't valid UTF-16");
 }
 
 TEST_CASE("validators must name one platform, in this format") {
