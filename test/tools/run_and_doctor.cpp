@@ -98,6 +98,14 @@ TEST_CASE("run ends as its command did, and leaves nothing behind") {
   CHECK(launcher.names().empty());
 }
 
+TEST_CASE("run starts a script without a #! line, as a shell does") {
+  const Workbench bench;
+  bench.write("job", "echo \"$1\"; exit 3\n");
+  const Finished finished = bench.shell("chmod +x job; \"$0\" run -q -- ./job 'a b'");
+  CHECK(finished.status == 3);
+  CHECK(finished.out == "a b\n");
+}
+
 TEST_CASE("run passes signals on") {
   const Launcher launcher;
   const int number = GENERATE(SIGTERM, SIGINT, SIGUSR1);

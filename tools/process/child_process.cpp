@@ -1,13 +1,13 @@
 #include "tools/process/child_process.hpp"
 
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
-#include <stdexcept>
 
 #include "shim/base/format.hpp"
 #include "shim/base/open_file.hpp"
@@ -33,20 +33,38 @@ sigset_t awaited_signals() {
   return signals;
 }
 
-// What this process started with, and every child is to start with too.
-struct InheritedSignals {
-  // The awaited ones stay blocked, so that a late one doesn't cost the summary. If SIGCHLD were ignored, the
-  // child's status would be thrown away.
-  explicit InheritedSignals(const sigset_t& awaited) : child_handling(std::signal(SIGCHLD, SIG_DFL)) {
-    sigprocmask(SIG_BLOCK, &awaited, &mask);
-  }
-
-  sighandler_t child_handling;
-  sigset_t mask{};
-};
+// Returns the mask that this process started with, and that every child is to start with too. The awaited
+// signals stay blocked, so that a late one doesn't cost the summary.
+sigset_t take_over_signals(const sigset_t& awaited) {
+  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the child's status would be thrown away.
+  sigset_t mask;
+  sigprocmask(SIG_BLOCK, &awaited, &mask);
+  return mask;
+}
 
 OpenFile open_if_named(const std::string& path, int flags) {
   return path.empty() ? OpenFile() : OpenFile(path, flags);
+}
+
+// Returns 0 or an errno value.
+int spawn(pid_t& child, const std::vector<std::string>& command, const Variables& changes,
+          const OpenFile& input, const OpenFile& output, const sigset_t& mask) {
+  const std::vector<std::string> environment = environment_with(changes);
+  const std::vector<char*> argv = pointers_to(command), envp = pointers_to(environment);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    const int file = (stream == STDIN_FILENO ? input : output).descriptor();
+    if (file >= 0) posix_spawn_file_actions_adddup2(&actions, file, stream);
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  posix_spawnattr_setsigmask(&attributes, &mask);
+  const int error = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), envp.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
 }
 
 ExitStatus await(pid_t child, const sigset_t& signals) {
@@ -83,38 +101,21 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 
 ExitStatus run_child(const std::vector<std::string>& command, const Variables& changes,
                      const Streams& streams) {
-  const std::vector<std::string> environment = environment_with(changes);
-  const std::vector<char*> argv = pointers_to(command), envp = pointers_to(environment);
-
   const OpenFile input = open_if_named(streams.input, O_RDONLY);
   const OpenFile output = open_if_named(streams.output, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
   const sigset_t signals = awaited_signals();
-  static const InheritedSignals inherited(signals);
+  static const sigset_t mask = take_over_signals(signals);
 
-  int failure_pipe[2];  // Closed by a successful exec; else it carries errno.
-  const pid_t child = pipe2(failure_pipe, O_CLOEXEC) == 0 ? fork() : -1;
-  if (child < 0) throw std::runtime_error(format("can't start a process: {}", error_text(errno)));
-  if (child == 0) {
-    std::signal(SIGCHLD, inherited.child_handling);
-    sigprocmask(SIG_SETMASK, &inherited.mask, nullptr);
-    if (input.descriptor() >= 0) dup2(input.descriptor(), STDIN_FILENO);
-    if (output.descriptor() >= 0) {
-      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output.descriptor(), stream);
-    }
-    execvpe(argv[0], argv.data(), envp.data());
-    const int error = errno;
-    [[maybe_unused]] const ssize_t written = write(failure_pipe[1], &error, sizeof error);
-    _exit(error == ENOENT ? status_not_found : status_not_runnable);
+  pid_t child = 0;
+  int error = spawn(child, command, changes, input, output, mask);
+  if (error == ENOEXEC) {  // A script without a "#!" line, which shells run.
+    std::vector<std::string> by_shell{"/bin/sh", "-c", R"(exec "$0" "$@")"};
+    by_shell.insert(by_shell.end(), command.begin(), command.end());
+    error = spawn(child, by_shell, changes, input, output, mask);
   }
-  close(failure_pipe[1]);
-  int error = 0;
-  const bool failed = read(failure_pipe[0], &error, sizeof error) > 0;
-  close(failure_pipe[0]);
-  if (failed) tell(format("can't run {}: {}", command.front(), error_text(error)));
-
-  ExitStatus ending = await(child, signals);
-  ending.started = !failed;
-  return ending;
+  if (error == 0) return await(child, signals);
+  tell(format("can't run {}: {}", command.front(), error_text(error)));
+  return {.status = error == ENOENT ? status_not_found : status_not_runnable, .started = false};
 }
 
 int interruption() {
