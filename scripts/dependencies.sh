@@ -37,6 +37,7 @@ libspdlog-dev has_header spdlog/spdlog.h
 libfmt-dev has_header fmt/core.h
 nlohmann-json3-dev has_header nlohmann/json.hpp
 libcli11-dev has_header CLI/CLI.hpp
+libboost-dev has_header boost/math/distributions/students_t.hpp
 libprotobuf-dev has_header google/protobuf/message.h
 protobuf-compiler has_command protoc
 zlib1g-dev has_header zlib.h

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(Boost CONFIG REQUIRED)  # Headers only.
 # Linked statically, so that the programs run where protobuf isn't installed.
 set(Protobuf_USE_STATIC_LIBS ON)
 find_package(Protobuf REQUIRED)
@@ -45,6 +46,7 @@ set_source_files_properties(process/forked_process.cpp tune/tuning_log_writer.cp
 # Nor do the targets below, which only read arguments and lay out text.
 add_compile_options(-O0)
 add_tools_library(report tunable_process tunable_formats)
+target_link_libraries(tunable_report PRIVATE Boost::headers)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/gpu_main\\.cpp$")

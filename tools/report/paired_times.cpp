@@ -1,29 +1,14 @@
 #include "tools/report/paired_times.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <numbers>
 #include <numeric>
 #include <vector>
 
 namespace tunable::report {
-namespace {
-
-// The t that |T| stays below with probability `confidence`. With t = sqrt(degrees) tan(angle), Student's
-// density is proportional to cos(angle) ^ (degrees - 1) over a quarter turn, which a plain sum integrates.
-double critical_t(double degrees) {
-  constexpr int steps = 50000;
-  constexpr double step = std::numbers::pi / 2 / steps;
-  std::vector<double> areas{0};
-  for (int i = 0; i < steps; ++i)
-    areas.push_back(areas.back() + std::pow(std::cos((i + 0.5) * step), degrees - 1));
-  const auto reached = std::ranges::lower_bound(areas, confidence * areas.back()) - areas.begin();
-  return std::sqrt(degrees) * std::tan(static_cast<double>(reached) * step);
-}
-
-}  // namespace
 
 Spread spread_of(std::span<const double> samples) {
   const auto count = static_cast<double>(samples.size());
@@ -40,7 +25,8 @@ Saving paired_saving(std::span<const double> before, std::span<const double> aft
   const Spread spread = savings.empty() ? Spread{} : spread_of(savings);
   if (savings.size() < fewest_pairs) return {spread.mean, std::numeric_limits<double>::infinity()};
   const auto pairs = static_cast<double>(savings.size());
-  return {spread.mean, critical_t(pairs - 1) * spread.deviation / std::sqrt(pairs)};
+  const double critical_t = quantile(boost::math::students_t(pairs - 1), (1 + confidence) / 2);
+  return {spread.mean, critical_t * spread.deviation / std::sqrt(pairs)};
 }
 
 }  // namespace tunable::report
