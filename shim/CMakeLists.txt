@@ -2,23 +2,23 @@
 add_library(tunable_cuda_headers INTERFACE)
 target_include_directories(tunable_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 
-# A static library of every source in some folders. scripts/check-includes.sh keeps the folders in order.
-function(add_folders name)
+# A library of every source in some folders. scripts/check-includes.sh keeps the folders in order.
+function(add_folders name type)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  add_library(${name} STATIC ${sources})
+  add_library(${name} ${type} ${sources})
 endfunction()
 
-# The first is what reads users' text, which the fuzzers instrument. It needs the second for the kinds of plan.
-add_folders(tunable_store base problem plan options store)
-add_folders(tunable_core tuning dispatch device cublas kinds trials calls)
-target_link_libraries(tunable_store PUBLIC tunable_core tunable_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(tunable_core PUBLIC tunable_store)
+# Everything links tunable_core. The part that reads users' text is compiled apart, for the fuzzers to instrument.
+add_folders(tunable_readers OBJECT base problem plan options store)
+add_folders(tunable_core STATIC tuning dispatch device cublas kinds trials calls)
+target_link_libraries(tunable_readers PUBLIC tunable_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(tunable_core PUBLIC tunable_readers)
 
-target_include_directories(tunable_store SYSTEM PUBLIC
+target_include_directories(tunable_readers SYSTEM PUBLIC
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 # Only the log sees spdlog, and as headers alone: its target would link the shared fmt.
-target_include_directories(tunable_store SYSTEM PRIVATE
+target_include_directories(tunable_readers SYSTEM PRIVATE
                            $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
 set_source_files_properties(base/log.cpp PROPERTIES
   COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL"
@@ -26,7 +26,6 @@ set_source_files_properties(base/log.cpp PROPERTIES
 
 file(GLOB_RECURSE families CONFIGURE_DEPENDS kernels/*.cu kinds/*.cu)
 add_kernel_images(tunable_core ${families})
-set_property(TARGET tunable_store PROPERTY LINK_INTERFACE_MULTIPLICITY 4)
 
 file(GLOB hook_sources CONFIGURE_DEPENDS hooks/*.cpp hooks/*.S)
 add_library(tunableshim SHARED ${hook_sources})
