@@ -32,10 +32,12 @@ function(add_test_program name folder)
                        PROPERTIES LABELS ${name} TIMEOUT 600 SKIP_REGULAR_EXPRESSION "skipped: ")
 endfunction()
 
-foreach(layer model store tuning dispatch cuda)
+# Each folder of unit/ tests the folder of shim/ with its name.
+file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(layer ${layers})
   add_test_program(unit_${layer} unit/${layer} tunable_core)
 endforeach()
-target_compile_definitions(unit_cuda PRIVATE TOOLKIT_CUBLASLT="${CUDA_cublasLt_LIBRARY}")
+target_compile_definitions(unit_calls PRIVATE TOOLKIT_CUBLASLT="${CUDA_cublasLt_LIBRARY}")
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})

@@ -1,6 +1,6 @@
 #include "test/catch.hpp"
-#include "test/unit/model/random_values.hpp"
 #include "test/unit/store/samples.hpp"
+#include "test/unit/support/random_values.hpp"
 
 using namespace tunable;
 using namespace tunable::testing;

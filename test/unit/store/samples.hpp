@@ -4,7 +4,7 @@
 #include "shim/store/archive.hpp"
 #include "shim/store/result_row.hpp"
 #include "shim/store/results_file.hpp"
-#include "test/unit/model/scratch.hpp"
+#include "test/unit/support/scratch.hpp"
 
 namespace tunable::testing {
 

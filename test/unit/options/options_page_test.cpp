@@ -1,7 +1,7 @@
 #include "shim/base/text.hpp"
 #include "shim/options/option_table.hpp"
 #include "test/catch.hpp"
-#include "test/unit/model/scratch.hpp"
+#include "test/unit/support/scratch.hpp"
 
 using namespace tunable;
 using namespace tunable::testing;

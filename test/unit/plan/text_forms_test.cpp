@@ -3,7 +3,7 @@
 #include "shim/base/text.hpp"
 #include "shim/plan/plan_text.hpp"
 #include "test/catch.hpp"
-#include "test/unit/model/random_values.hpp"
+#include "test/unit/support/random_values.hpp"
 
 using namespace tunable;
 using testing::RandomValues;

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "test/catch.hpp"
-#include "test/unit/model/scratch.hpp"
+#include "test/unit/support/scratch.hpp"
 
 using namespace tunable;
 using namespace tunable::testing;

@@ -8,7 +8,7 @@
 #include "shim/cublas/attribute_cache.hpp"
 #include "shim/kernels/view.hpp"
 #include "test/catch.hpp"
-#include "test/unit/model/random_values.hpp"
+#include "test/unit/support/random_values.hpp"
 
 using namespace tunable;
 

@@ -3,7 +3,7 @@
 #include "shim/base/file_pattern.hpp"
 #include "shim/options/environment.hpp"
 #include "test/catch.hpp"
-#include "test/unit/model/scratch.hpp"
+#include "test/unit/support/scratch.hpp"
 
 using namespace tunable;
 using namespace tunable::testing;
