@@ -118,6 +118,8 @@ TEST_CASE("what a ROCm log holds beyond the shim's products is explained") {
       {lt + "-m 48", "m is given twice"},
       {"rocblas-bench -m 8 -n 8", "k is missing"},
       {"- { rocblas_function: rocblas_sgemm, M: 8, N: 8, K: 1", "the entry is cut short"},
+      {"- { function: matmul, M: 8, N: 8, K: 8, alpha: (1, beta: 1 }",
+       "a bracket in 'alpha: (1, beta: 1' is never closed"},
       {"- rocblas_function: rocblas_sgemm\n  M: 8", "write each entry as"},
   };
   const Workbench bench;

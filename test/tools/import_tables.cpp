@@ -66,6 +66,7 @@ TEST_CASE("the CUTLASS profiler's table imports, with row-major outputs too") {
   CHECK(bench.imported(table) == untuned({"Gemm_fp16_TN,m=3000 n=512 k=768"}));
   CHECK(bench.imported(replaced(table, "f16:column,f16:column,1,0,1", "f16:row,f32:row,1,0.5,4")) ==
         untuned({"Gemm_fp16_NN,m=512 n=3000 k=768 batch=4 type_d=fp32 beta=nonzero"}));
+  CHECK(bench.imported(replaced(table, "OperationKind", "Operation Kind")) == bench.imported(table));
   bench.write("conv.csv", replaced(table, "CUTLASS,gemm", "CUTLASS,conv2d"));
   CHECK_CONTAINS(bench.fails({"import", "conv.csv"}), "conv.csv:2: skipped 1 row: the operation 'conv2d'");
 }
@@ -120,6 +121,8 @@ TEST_CASE("bad input gives the file, the line and the cause, and changes no outp
       {start + "\"bf16,TN,8,8,8,0\n", "bad:3: column 1 has a quote that is never closed"},
       {"type,op,m,n\nbf16,TN,8,8\n", "bad:1: the header has no column 'k'"},
       {"type,op,m,n,k,M\nbf16,TN,8,8,8,8\n", "bad:1: the header has the column 'm' twice"},
+      {start + "\x1a", "bad:3: the row is a single cell, '\\x1a'"},
+      {"\"type,op,m,n,k\"\n\"bf16,TN,8,8,8\"\n", "bad:1: the whole row is one quoted cell"},
       {data_text("error_cell.csv"), "bad:2: m is '#N/A'"},
       {start + "#BEZUG!,TN,8,8,8,0\n", "bad:3: the type '#BEZUG!'"},
       {data_text("gemm_config.in"), "doesn't say which matrices are transposed"},

@@ -37,14 +37,14 @@ Tensor tensor_of(std::string_view cell) {
 }
 
 bool is_header(const CsvRecord& record) {
-  return std::ranges::any_of(
-      record.fields, [](std::string_view field) { return equal_ignoring_case(field, "OperationKind"); });
+  return std::ranges::any_of(record.fields,
+                             [](std::string_view field) { return bare_name(field) == "operationkind"; });
 }
 
 Problem problem_of(const std::vector<std::string>& header, const CsvRecord& record) {
   if (!record.problem.empty()) throw UnusableRow(record.problem);
   const auto cell = [&](std::string_view heading) {
-    const auto place = std::ranges::find(header, heading);
+    const auto place = std::ranges::find(header, bare_name(heading));
     return place == header.end() ? std::string_view() : record[place - header.begin()];
   };
   if (!equal_ignoring_case(cell("operationkind"), "gemm"))
@@ -86,7 +86,7 @@ void read(Input& input, Tally& tally) {
   for (CsvRecord record; reader.next(record);) {
     if (is_header(record)) {
       header.clear();
-      for (const std::string_view field : record.fields) header.push_back(to_lower(field));
+      for (const std::string_view field : record.fields) header.push_back(bare_name(field));
       reader.keep_delimiter(record.delimiter);
     } else if (!header.empty()) {
       tally.take_or_skip(record.line, [&] { return problem_of(header, record); });

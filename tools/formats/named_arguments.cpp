@@ -63,13 +63,18 @@ constexpr Spelling<bool> switches[] = {
 // clang-format on
 
 std::string letters_of(std::string_view name) {
-  std::string letters = to_lower(name);
-  std::erase_if(letters, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  std::string letters = bare_name(name);
   // The output's "d_type" and the operands' "dtype" differ in nothing else.
   return letters == "dtype" && name.size() > letters.size() ? "d_type" : letters;
 }
 
 }  // namespace
+
+std::string bare_name(std::string_view name) {
+  std::string letters = to_lower(name);
+  std::erase_if(letters, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  return letters;
+}
 
 std::optional<Argument> argument_named(std::string_view name) {
   // A log asks this some forty times for each of millions of lines.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 // The arguments of a product as the columns of a table, the flags of a benchmark and the keys of a
@@ -24,7 +25,10 @@ enum class Argument : std::uint8_t {
 };
 // clang-format on
 
-// Letter case, spaces, '_' and '-' make no difference, except between d_type and dtype.
+// In lower case, without spaces, '_' and '-'.
+std::string bare_name(std::string_view name);
+
+// Only its `bare_name` counts, except between d_type and dtype.
 std::optional<Argument> argument_named(std::string_view name);
 std::string_view name_of(Argument argument);
 

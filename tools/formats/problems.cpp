@@ -45,6 +45,9 @@ constexpr NearMiss near_misses[] = {
     tally.refuse(0, "the file is binary, or UTF-16 without a byte order mark; save text as UTF-8");
   for (Line line; lines.next(line);) {
     if (trim(line.text).empty() && !line.too_long) continue;
+    if (line.text.starts_with('"') && line.text.find('"', 1) > line.text.find(','))
+      tally.refuse(line.number,
+                   "the whole row is one quoted cell; split the text into columns, and save it again");
     tally.refuse(
         line.number,
         format("{} begins no known format: a results or untuned file (ours, PyTorch's or TensorPlay's), "

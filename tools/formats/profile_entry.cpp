@@ -17,6 +17,8 @@ std::string_view take_pair(std::string_view& text) {
     if (text[end] == ')' || text[end] == ']') --depth;
   }
   const std::string_view pair = text.substr(0, end);
+  // It would swallow the pairs after it.
+  if (depth > 0) throw UnusableRow(format("a bracket in {} is never closed", excerpt(trim(pair))));
   text.remove_prefix(std::min(end + 1, text.size()));
   return pair;
 }

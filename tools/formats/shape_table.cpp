@@ -128,6 +128,7 @@ class Header {
   Problem problem(const CsvRecord& record, bool is_spaced, const Assumptions& assumptions) const {
     if (!record.problem.empty()) throw UnusableRow(record.problem);
     const std::size_t fields = record.fields.size();
+    if (fields == 1) throw UnusableRow(format("the row is a single cell, {}", excerpt(record[0])));
     if (fields > columns_.size() || (is_spaced && fields < columns_.size())) {
       throw UnusableRow(format("the row has {} fields but the header has {}", fields, columns_.size()));
     }
