@@ -28,6 +28,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(TUNABLE_VERSION="${PROJECT_VERSION}")

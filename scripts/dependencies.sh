@@ -35,6 +35,7 @@ cmake has_command cmake
 ninja-build has_command ninja
 libspdlog-dev has_header spdlog/spdlog.h
 libfmt-dev has_header fmt/core.h
+libxxhash-dev has_header xxhash.h
 nlohmann-json3-dev has_header nlohmann/json.hpp
 libcli11-dev has_header CLI/CLI.hpp
 libboost-dev has_header boost/math/distributions/students_t.hpp

@@ -15,7 +15,7 @@ add_folders(tunable_core STATIC tuning dispatch device cublas kinds trials calls
 target_link_libraries(tunable_readers PUBLIC tunable_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(tunable_core PUBLIC tunable_readers)
 
-target_include_directories(tunable_readers SYSTEM PUBLIC
+target_include_directories(tunable_readers SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR}
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 # Only the log sees spdlog, and as headers alone: its target would link the shared fmt.
 target_include_directories(tunable_readers SYSTEM PRIVATE

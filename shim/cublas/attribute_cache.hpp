@@ -11,8 +11,6 @@
 #include <memory>
 #include <vector>
 
-#include "shim/base/hash.hpp"
-
 namespace tunable {
 
 constexpr int attribute_ids = 64;
@@ -41,8 +39,7 @@ class AttributeCache {
     if (form == nullptr) [[unlikely]]
       return nullptr;
     Words key;
-    std::atomic<const Entry*>& bucket =
-        buckets_[read_key(descriptor, *form, key).place_among(buckets_.size())];
+    std::atomic<const Entry*>& bucket = buckets_[read_key(descriptor, *form, key)];
     for (const Entry* entry = bucket.load(std::memory_order_acquire); entry != nullptr; entry = entry->next) {
       if (std::memcmp(entry->key.data(), key.data(), form->words * sizeof key[0]) == 0) [[likely]]
         return &entry->known;
@@ -81,13 +78,15 @@ class AttributeCache {
     return nullptr;
   }
 
-  static Hash read_key(const void* descriptor, const Form& form, Words& key) {
+  // Returns its bucket. A call has five descriptors, and a real hash of each would add a tenth to their
+  // reading.
+  std::size_t read_key(const void* descriptor, const Form& form, Words& key) const {
     std::uint64_t folded = 0;
     for (std::size_t i = 0; i < form.words; ++i) {
       key[i] = word_of(descriptor, i) & form.written[i];
       folded = std::rotl(folded, 19) + key[i];
     }
-    return Hash().add(folded);
+    return folded * 0x9e3779b97f4a7c15 >> (std::countl_zero(buckets_.size()) + 1);
   }
 
   // Empty if the library does anything unexpected.
