@@ -8,14 +8,7 @@ using namespace tunable::test;
 namespace {
 
 // A sanitizer needs far more address space than any cap would leave.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-const std::string cap;
-#elif defined(__has_feature)
-const std::string cap =
-    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ? "" : "ulimit -v 400000; ";
-#else
-const std::string cap = "ulimit -v 400000; ";
-#endif
+const std::string cap = IS_SANITIZED ? "" : "ulimit -v 400000; ";
 
 std::string refusal(const Workbench& bench, const std::string& script) {
   const Finished finished = bench.shell(cap + script);
