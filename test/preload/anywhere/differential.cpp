@@ -72,7 +72,7 @@ const Source sources[] = {
 // Half of the problems hold small integers, and must come out exactly. The others hold random numbers, and
 // may be off by a few roundings of their type.
 std::string data_for(const std::string& problem, Dice& dice) {
-  const std::string seed = " seed=" + std::to_string(1 + dice.below(1000));
+  std::string seed = " seed=" + std::to_string(1 + dice.below(1000));
   const auto has = [&](const char* part) { return contains(problem, part); };
   if (dice.below(2) == 0 || has("int8") || has("gelu")) return seed;
   const char* tolerance = has("e4m3")                  ? "8e-3"
@@ -217,6 +217,7 @@ TEST_CASE("every kind of plan agrees with fp64 eagerly and in graphs and on thre
   const unsigned seed = chosen_seed != nullptr ? std::stoul(chosen_seed) : 1;
   const int each_kind = on_fakes() ? 8 : 32;
   std::vector<Dice> dice;
+  dice.reserve(std::size(sources));
   for (unsigned i = 0; i < std::size(sources); ++i) dice.emplace_back(100 * seed + i);
   // Neighbours are of different kinds, so those share graphs.
   std::map<std::string, std::vector<Case>> by_numerics;
