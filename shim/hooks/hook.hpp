@@ -3,28 +3,13 @@
 #include <type_traits>
 
 #include "shim/base/log.hpp"
+#include "shim/base/reentry.hpp"
 #include "shim/device/gpu.hpp"
 #include "shim/hooks/lookup.hpp"
 #include "shim/hooks/runtime.hpp"
 
 // What all hooks share: their export, the re-entry guard, and the way back to the real function.
 namespace tunable::hooks {
-
-// Whether this thread is inside a hooked GEMM. cuBLAS calls some of its own public functions.
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local bool is_inside = false;
-
-class Inside {
- public:
-  Inside() { is_inside = true; }
-  ~Inside() { is_inside = was_inside_; }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
-
-  bool is_outermost() const { return !was_inside_; }
-
- private:
-  const bool was_inside_ = is_inside;
-};
 
 // One call of a hook, with the real function that it was meant for.
 template <typename Function>
