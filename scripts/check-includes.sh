@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "${1:-$(dirname "$0")/..}"
 
-layers=(shim/base shim/problem shim/plan shim/options shim/store shim/tuning shim/dispatch
+layers=(shim/base shim/problem shim/plan shim/options shim/store shim/tuning shim/policy shim/dispatch
   shim/kernels shim/device shim/cublas shim/kinds shim/trials shim/calls shim/hooks control
   tools/process tools/formats tools/report tools/tune tools/bench tools/cli test)
 

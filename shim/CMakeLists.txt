@@ -11,7 +11,7 @@ endfunction()
 
 # Everything links tunable_core. The part that reads users' text is compiled apart, for the fuzzers to instrument.
 add_folders(tunable_readers OBJECT base problem plan options store)
-add_folders(tunable_core STATIC tuning dispatch device cublas kinds trials calls)
+add_folders(tunable_core STATIC tuning policy dispatch device cublas kinds trials calls)
 target_link_libraries(tunable_readers PUBLIC tunable_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(tunable_core PUBLIC tunable_readers)
 

@@ -130,15 +130,16 @@ std::uint64_t ClassicCall::style_digest() const {
 }
 
 CallStyle ClassicCall::style() const {
-  const auto entry_point = [this](cublasHandle_t handle, const Arguments& arguments) {
-    ClassicGemm trial = gemm_;
+  const auto entry_point = [gemm = gemm_, real = real_, invoke = invoke_](cublasHandle_t handle,
+                                                                          const Arguments& arguments) {
+    ClassicGemm trial = gemm;
     trial.handle = handle;
     trial.alpha = arguments.alpha;
     trial.beta = arguments.beta;
     trial.a.data = arguments.a;
     trial.b.data = arguments.b;
     trial.c.data = arguments.d;
-    return invoke_(real_, trial);
+    return invoke(real, trial);
   };
   return {true, state_.workspace.bytes, std::nullopt, state_.math_mode, entry_point};
 }

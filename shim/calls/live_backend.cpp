@@ -1,9 +1,23 @@
 #include "shim/calls/live_backend.hpp"
 
+#include "shim/device/loading.hpp"
 #include "shim/trials/gpu_trials.hpp"
 
 namespace tunable {
 namespace {
+
+// Any stream may be waiting for a peer, or for what the caller does next, so nothing here blocks.
+void wait_for(Gpu& gpu, std::optional<CUstream> callers) {
+  const RelaxedCapture relaxed(gpu.driver());
+  try {
+    if (gpu.idle_probe().wait(callers)) return;
+  } catch (const ImageRefused& error) {
+    throw TuningAbandoned(Reason::no_kernel_image, error.what());
+  } catch (const CudaError& error) {
+    throw TuningAbandoned(Reason::tuning_failed, error.what());
+  }
+  throw TuningAbandoned(Reason::stream_busy, "a stream stayed busy");
+}
 
 class LiveBackend final : public Backend {
  public:
@@ -15,44 +29,52 @@ class LiveBackend final : public Backend {
         arguments_(arguments),
         style_(std::move(style)) {}
 
-  Preparation prepare(const Plan& plan, const Rules& rules) override {
-    const RelaxedCapture relaxed(site_.gpu.driver());
-    return prepare_plan({site_, signature_, plan, rules});
-  }
-
-  // Any stream may be waiting for a peer, or for what this thread does next, so nothing here blocks.
-  void wait_for_stream(std::chrono::milliseconds patience) override {
+  void wait_until_idle() override {
     if (site_.gpu.is_foreign(arguments_.stream))
       throw TuningAbandoned(Reason::no_context, "the stream belongs to another context");
-    const Driver& driver = site_.gpu.driver();
-    const RelaxedCapture relaxed(driver);
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    try {
-      const auto is_idle = [&] {
-        const CUresult state = driver.cuStreamQuery(arguments_.stream);
-        if (state != CUDA_ERROR_NOT_READY) driver.check(state, "polling the caller's stream");
-        return state == CUDA_SUCCESS;
-      };
-      if (poll_until(deadline, is_idle) && site_.gpu.idle_probe().wait(deadline)) return;
-    } catch (const ImageRefused& error) {
-      throw TuningAbandoned(Reason::no_kernel_image, error.what());
-    } catch (const CudaError& error) {
-      throw TuningAbandoned(Reason::tuning_failed, error.what());
-    }
-    throw TuningAbandoned(Reason::stream_busy, "a stream stayed busy");
+    wait_for(site_.gpu, site_.is_capturing ? std::nullopt : std::optional(arguments_.stream));
   }
 
-  std::unique_ptr<PlanChecks> open_trials(const Settings& settings) override {
-    std::optional<Scalars> scalars;
-    if (signature_.pointer_mode == PointerMode::host) {
-      scalars = {kernels::load(address_of(arguments_.alpha), signature_.scale_type),
-                 kernels::load(address_of(arguments_.beta), signature_.scale_type)};
+  void prepare_to_wait() override {
+    try {
+      if (!site_.gpu.idle_probe().has_started()) wait_until_idle();
+    } catch (const TuningAbandoned&) {
+      // Whatever needs a load will try again, and say why it can't.
     }
-    return open_gpu_trials({site_.gpu, site_.lt, site_.handle, classic_, signature_, style_(), scalars},
-                           settings);
   }
+
+  Preparation prepare(const Plan& plan, const Rules& rules) override {
+    const RelaxedCapture relaxed(site_.gpu.driver());
+    const LoadGate gate([this] { wait_until_idle(); });
+    Preparation made = prepare_plan({site_, signature_, plan, rules});
+    const std::uint64_t kernels = made.plan ? library_kernels(*made.plan) : 0;
+    if (kernels != 0 && !site_.gpu.has_launched(kernels)) wait_until_idle();
+    return made;
+  }
+
+  void note_use(const PreparedPlan& plan) override { site_.gpu.note_launch(library_kernels(plan)); }
+
+  Opener opener() override {
+    Gpu& gpu = site_.gpu;
+    TrialSetup own{gpu,        site_.lt, nullptr, classic_,
+                   signature_, style_(), {},      [&gpu] { wait_for(gpu, std::nullopt); }};
+    if (signature_.pointer_mode == PointerMode::host) {
+      own.scalars = {kernels::load(address_of(arguments_.alpha), signature_.scale_type),
+                     kernels::load(address_of(arguments_.beta), signature_.scale_type)};
+    }
+    return [own](const Signature& signature, const Settings& settings) {
+      own.gpu.driver().cuCtxSetCurrent(own.gpu.context());
+      return open_gpu_trials(own, settings, signature);
+    };
+  }
+
+  bool is_spread_over_streams() const override { return site_.gpu.spread().is_seen(); }
 
  private:
+  static std::uint64_t library_kernels(const PreparedPlan& plan) {
+    return static_cast<const Executable&>(plan).library_kernels();
+  }
+
   const Site site_;
   const Classic* classic_;
   const Signature& signature_;

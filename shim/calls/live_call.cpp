@@ -70,15 +70,20 @@ const LibraryVariables& library_variables() {
   };
   if (needs.memory() == 0) return run_in(0);
 
-  if (fits_own_workspace(needs)) return run_in(own_workspace().address);
-  const Scratch::Lease lease(gpu_->scratch(),
-                             {arguments_.stream, needs.memory(), address_of(arguments_.d), true}, settings);
-  return lease.address() != 0 ? run_in(lease.address()) : Launch{Launch::no_scratch};
+  const auto run_in_scratch = [&](bool is_last_resort) {
+    const Scratch::Lease lease(gpu_->scratch(),
+                               {arguments_.stream, needs.memory(), address_of(arguments_.d), is_last_resort},
+                               settings);
+    return lease.address() != 0 ? run_in(lease.address()) : Launch{Launch::no_scratch};
+  };
+  const bool has_another_way = may_use_own_workspace(needs, settings);
+  const Launch launch = run_in_scratch(!has_another_way);
+  return launch.result == Launch::no_scratch && has_another_way ? run_in(own_workspace().address) : launch;
 }
 
 bool LiveCall::has_memory_for(const PreparedPlan& plan, const Settings& settings) {
   const Needs& needs = plan.needs();
-  if (needs.memory() == 0 || fits_own_workspace(needs) || stream_is_foreign()) return true;
+  if (needs.memory() == 0 || may_use_own_workspace(needs, settings) || stream_is_foreign()) return true;
   if (!may_lend_workspace(signature) && needs.workspace > own_workspace().bytes) return false;
   return Scratch::Lease(gpu_->scratch(), {arguments_.stream, needs.memory(), address_of(arguments_.d), false},
                         settings)
@@ -91,10 +96,11 @@ Allocation LiveCall::own_workspace() const {
           std::max<std::int64_t>(arguments_.workspace_bytes - static_cast<std::int64_t>(skipped), 0)};
 }
 
-// Frameworks give all their graphs one workspace, and get away with replaying them side by side as long as no
-// kernel uses it. So a captured plan never does.
-bool LiveCall::fits_own_workspace(const Needs& needs) const {
-  return needs.memory() <= own_workspace().bytes && !is_being_captured();
+// Programs give one workspace to several streams, or to graphs that they replay side by side, and get away
+// with it as long as Default doesn't use it. So a plan does only where the user's own limit leaves no other
+// way, and never in a capture.
+bool LiveCall::may_use_own_workspace(const Needs& needs, const Settings& settings) const {
+  return settings.scratch_limit_is_set && needs.memory() <= own_workspace().bytes && !is_being_captured();
 }
 
 bool LiveCall::take_in_new_requests(const Settings& settings) {
@@ -111,7 +117,7 @@ bool LiveCall::take_in_new_requests(const Settings& settings) {
 bool LiveCall::is_being_captured() const { return capture_of(gpu_->driver(), arguments_.stream).has_value(); }
 
 std::unique_ptr<Backend> LiveCall::backend() const {
-  return make_live_backend({*gpu_, *lt_, handle_}, classic_, signature, arguments_,
+  return make_live_backend({*gpu_, *lt_, handle_, is_being_captured()}, classic_, signature, arguments_,
                            [this] { return style(); });
 }
 

@@ -18,6 +18,9 @@ class LiveCall : public Call {
   Launch run(const PreparedPlan& plan, const Settings& settings) noexcept final;
   Device device() const final { return gpu_->device(lt_->version); }
   bool is_being_captured() const final;
+  bool shows_spread_over_streams() const noexcept final {
+    return gpu_->spread().is_shown_by(arguments_.stream);
+  }
 
   bool has_memory_for(const PreparedPlan& plan, const Settings& settings) final;
   std::unique_ptr<Backend> backend() const final;
@@ -46,7 +49,7 @@ class LiveCall : public Call {
   bool stream_is_foreign() const { return gpu_->is_foreign(arguments_.stream); }
   // The part of the caller's workspace that is aligned as cuBLASLt needs.
   Allocation own_workspace() const;
-  bool fits_own_workspace(const Needs& needs) const;
+  bool may_use_own_workspace(const Needs& needs, const Settings& settings) const;
 
   Gpu* gpu_ = nullptr;
 };

@@ -34,11 +34,14 @@ constinit std::atomic<bool> has_seen_a_mask{false};
 [[gnu::tls_model("initial-exec")]] constinit thread_local Queries latest{};
 
 // Leading dimensions are left out: applications use one answer for several layouts.
-std::uint64_t key_of(const Signature& signature) {
+std::uint64_t key_of(const Signature& signature, std::int64_t n) {
   Hash key;
-  key.add(signature.m, signature.n, signature.k, signature.a.type, signature.d.type);
+  key.add(signature.m, n, signature.k, signature.a.type, signature.d.type);
   return std::rotl(key.value(), 32) | 1;
 }
+
+// They also use it for several n, and PyTorch asks about two columns before it multiplies one.
+std::uint64_t layer_of(const Signature& signature) { return key_of(signature, 0); }
 
 // Null if the product has none, unless it is to be made. `overflow` if there is no room for it.
 template <typename Row, std::size_t size>
@@ -68,8 +71,8 @@ void note(const Lt& lt, const DescriptorSet& descriptors, cublasLtMatmulPreferen
   std::uint64_t implementations = any_implementation;
   Signature signature;
   if (preference == nullptr || !read_sizes_and_types(lt, descriptors, signature)) return;
-  const std::uint64_t product = key_of(signature);
-  note_offer(lt, preference, product);
+  const std::uint64_t product = layer_of(signature);
+  note_offer(lt, preference, key_of(signature, signature.n));
   lt.cublasLtMatmulPreferenceGetAttribute(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &reductions,
                                           sizeof reductions, nullptr);
   lt.cublasLtMatmulPreferenceGetAttribute(preference, CUBLASLT_MATMUL_PREF_IMPL_MASK, &implementations,
@@ -93,7 +96,7 @@ void note(const Lt& lt, const DescriptorSet& descriptors, cublasLtMatmulPreferen
 
 [[gnu::hot]] void apply(Signature& signature) {
   if (!any_mask_was_seen()) return;
-  const std::uint64_t product = key_of(signature);
+  const std::uint64_t product = layer_of(signature);
   Queries binding = std::exchange(latest, {});
   if (binding.product != product) {
     const Bans* bans = row_of(by_product, product, false, &overflow);
@@ -104,7 +107,7 @@ void note(const Lt& lt, const DescriptorSet& descriptors, cublasLtMatmulPreferen
 }
 
 bool always_offered_workspace(const Signature& signature) {
-  const Offers* offers = row_of(offers_by_product, key_of(signature), false);
+  const Offers* offers = row_of(offers_by_product, key_of(signature, signature.n), false);
   return offers != nullptr && offers->was_ample && !offers->was_starved;
 }
 

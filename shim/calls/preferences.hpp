@@ -4,9 +4,9 @@
 
 // The masks and the workspace limit of an application's preferences, which cublasLtMatmul never gets.
 //
-// A call that directly follows its thread's queries about the same product obeys those. Any other may be
-// using an algorithm that it got long ago, so it obeys every mask that the process has given for the product.
-// Nothing here takes a lock or allocates.
+// A call that directly follows its thread's queries about the same product, with any n, obeys those. Any
+// other may be using an algorithm that it got long ago, so it obeys every mask that the process has given for
+// those. Nothing here takes a lock or allocates.
 namespace tunable::preferences {
 
 // Notes a query of the heuristic.

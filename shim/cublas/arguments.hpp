@@ -22,7 +22,7 @@ struct Arguments {
   std::int64_t workspace_bytes = 0;
   CUstream stream = nullptr;
   // Whether a built-in kernel may overlap the kernel before it. That saves a gap which graphs don't have, so
-  // trials do without, and their winners win in graphs too.
+  // trials do without, except back to back, where graphs have it too.
   bool may_start_early = true;
 };
 

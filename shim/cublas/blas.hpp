@@ -15,6 +15,7 @@ namespace tunable {
 
 #define TUNABLE_LT_FUNCTIONS(ROW)            \
   ROW(cublasLtGetVersion)                    \
+  ROW(cublasLtCreate)                        \
   ROW(cublasLtMatmul)                        \
   ROW(cublasLtMatmulDescInit_internal)       \
   ROW(cublasLtMatmulDescGetAttribute)        \

@@ -55,7 +55,8 @@ EarlyStart::EarlyStart(const Driver& driver, CUstream stream, bool is_allowed)
   if (!is_allowed) return;
   const std::optional<CapturedNode> before = only_last_node(driver, stream);
   is_captured_ = before.has_value();
-  pays_ = !before || (before->node != nullptr && *before == latest_early_launch);
+  const bool has_programmatic_edges = driver.cuGraphNodeGetDependencies_with_edges != nullptr;
+  pays_ = !before || (has_programmatic_edges && before->node != nullptr && *before == latest_early_launch);
 }
 
 EarlyStart::~EarlyStart() {

@@ -40,6 +40,7 @@ namespace tunable {
   ROW(cuStreamDestroy, 4000)                    \
   ROW(cuStreamQuery, 2000)                      \
   ROW(cuStreamSynchronize, 2000)                \
+  ROW(cuStreamWaitEvent, 3020)                  \
   ROW(cuStreamGetCtx, 9020)                     \
   ROW(cuStreamGetId, 12000)                     \
   ROW(cuStreamGetCaptureInfo, 11030)            \
@@ -73,7 +74,8 @@ struct Driver {
 #undef ROW
   // Null before CUDA 12.4.
   CUresult (*cuCtxGetDevResource)(CUcontext, void*, int) = nullptr;
-  // Null before CUDA 12.3. The older form refuses nodes that have a programmatic dependency.
+  // Null before CUDA 12.3, whose graphs are the first with programmatic edges. The older form refuses nodes
+  // that have a programmatic dependency.
   CUresult (*cuGraphNodeGetDependencies_with_edges)(CUgraphNode, CUgraphNode*, void*, std::size_t*) = nullptr;
 
   static std::unique_ptr<Driver> find();

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 
+#include "shim/device/loading.hpp"
 #include "shim/device/resources.hpp"
 
 namespace tunable {
@@ -81,22 +82,28 @@ Device Gpu::device(int cublas_lt_version) const {
 }
 
 Kernel Gpu::kernel(const Image& image, const char* name, const KernelShape& shape) {
-  const RelaxedCapture relaxed(driver_);
-  const Module* module = modules_.load(std::memory_order_acquire);
-  while (module != nullptr && module->image != &image) module = module->next;
-  if (module == nullptr) {
-    // Two threads that race both load it, and both copies stay.
-    auto* added = new Module{&image, load_image(driver_, image), modules_.load()};
-    while (!modules_.compare_exchange_weak(added->next, added)) {
-    }
-    module = added;
+  CUmodule module = nullptr;
+  for (const Loaded* each = loaded_.load(std::memory_order_acquire); each != nullptr; each = each->next) {
+    if (each->image != &image) continue;
+    if (each->name == name) return {driver_, each->function, shape};
+    module = each->module;
   }
-  return {driver_, module->loaded, name, shape, most_shared_bytes_};
+  // Two threads that race both load it, and both copies stay.
+  const RelaxedCapture relaxed(driver_);
+  CUfunction function = LoadGate::pass([&] {
+    if (module == nullptr) module = load_image(driver_, image);
+    return load_function(driver_, module, name, most_shared_bytes_);
+  });
+  auto* added = new Loaded{&image, name, module, function, loaded_.load()};
+  while (!loaded_.compare_exchange_weak(added->next, added)) {
+  }
+  return {driver_, function, shape};
 }
 
-CUstream Gpu::trial_stream() {
-  if (trial_stream_ == nullptr) trial_stream_ = make_stream(driver_);
-  return trial_stream_;
+CUstream Gpu::trial_stream(int lane) {
+  CUstream& stream = trial_streams_[lane];
+  if (stream == nullptr) stream = make_stream(driver_);
+  return stream;
 }
 
 CUmemoryPool Gpu::trial_pool() {

@@ -1,14 +1,17 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <string>
 
 #include "shim/base/forks.hpp"
 #include "shim/device/driver.hpp"
 #include "shim/device/idle_probe.hpp"
 #include "shim/device/module.hpp"
 #include "shim/device/scratch.hpp"
+#include "shim/device/stream_spread.hpp"
 #include "shim/problem/platform.hpp"
 
 namespace tunable {
@@ -39,29 +42,36 @@ class Gpu {
   Device device(int cublas_lt_version) const;
   std::int64_t l2_bytes() const { return l2_bytes_; }
   IdleProbe& idle_probe() { return idle_probe_; }
+  StreamSpread& spread() { return spread_; }
   Scratch& scratch() { return scratch_; }
 
   // A green context's stream may be used while the whole GPU's context is current. It has fewer SMs than the
-  // platform's winners were verified on.
+  // platform's winners were verified on. Drivers before CUDA 13 refuse to name such a stream's context.
   bool is_foreign(CUstream stream) const {
     CUcontext owner = nullptr;
-    return stream != nullptr && driver_.cuStreamGetCtx(stream, &owner) == CUDA_SUCCESS && owner != context_;
+    return stream != nullptr && (driver_.cuStreamGetCtx(stream, &owner) != CUDA_SUCCESS || owner != context_);
   }
 
-  // Loads the image at first need. Throws as `load_image` does.
+  // Loads it at first need. Throws as `load_image` and the thread's `LoadGate` do.
   Kernel kernel(const Image& image, const char* name, const KernelShape& shape);
 
+  // cuBLAS loads each of its kernels at the first launch. A key may be forgotten, which costs only a wait.
+  bool has_launched(std::uint64_t key) const { return launched_[key % launched_.size()] == key; }
+  void note_launch(std::uint64_t key) { launched_[key % launched_.size()] = key; }
+
   // For the one thread that is tuning. Each is made at first need, and throws CudaError if it can't be.
-  CUstream trial_stream();
+  CUstream trial_stream(int lane = 0);
   CUmemoryPool trial_pool();
-  // The place for a cuBLAS handle of this major version, null at first.
-  void*& trial_handle(int major) { return trial_handles_[major]; }
+  // The place for a handle of one copy of a library, null at first.
+  void*& trial_handle(const void* library) { return trial_handles_[library]; }
 
  private:
-  struct Module {
+  struct Loaded {
     const Image* image;
-    CUmodule loaded;
-    const Module* next;
+    std::string name;
+    CUmodule module;
+    CUfunction function;
+    const Loaded* next;
   };
 
   Gpu(const Driver& driver, CUcontext context, std::uint64_t id, CUdevice ordinal);
@@ -76,11 +86,13 @@ class Gpu {
   std::int64_t l2_bytes_;
   int most_shared_bytes_;
   Scratch scratch_;
+  StreamSpread spread_{driver_};
   IdleProbe idle_probe_{driver_, context_};
-  std::atomic<const Module*> modules_{nullptr};
-  CUstream trial_stream_ = nullptr;
+  std::atomic<const Loaded*> loaded_{nullptr};
+  std::array<std::atomic<std::uint64_t>, 8191> launched_{};
+  std::map<int, CUstream> trial_streams_;
   CUmemoryPool trial_pool_ = nullptr;
-  std::map<int, void*> trial_handles_;
+  std::map<const void*, void*> trial_handles_;
   Gpu* next_ = nullptr;
 };
 

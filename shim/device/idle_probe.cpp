@@ -1,12 +1,12 @@
 #include "shim/device/idle_probe.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <csignal>
 #include <memory>
+#include <system_error>
+#include <thread>
 #include <utility>
 
+#include "shim/base/errand.hpp"
 #include "shim/device/module.hpp"
 #include "shim/device/resources.hpp"
 
@@ -19,18 +19,48 @@ constexpr std::size_t most_spares = 96, rationed_spares = 32;
 constexpr std::chrono::milliseconds first_pause{500};
 // So a spare is never spent on a short deadline.
 constexpr std::chrono::milliseconds least_patience{400};
+// Once a wait has been in vain, the hundreds of stored winners that may follow don't each wait as long.
+constexpr std::chrono::milliseconds longest_wait{500}, shortest_wait{2}, impatience_lasts{10000};
+
+// Polls until `is_done` or the deadline, and returns which came first.
+template <typename Condition>
+bool poll_until(IdleProbe::Deadline deadline, const Condition& is_done) {
+  while (!is_done()) {
+    if (IdleProbe::Clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+  return true;
+}
 
 }  // namespace
 
-bool IdleProbe::wait(Deadline deadline) {
+bool IdleProbe::wait(std::optional<CUstream> callers) {
+  const Deadline began = Clock::now();
+  const bool is_impatient = began < impatient_until_.load();
+  const Deadline deadline = began + (is_impatient ? shortest_wait : longest_wait);
+  // A busy stream shows without spending a spare.
+  const auto has_drained = [&] {
+    const CUresult state = callers ? driver_.cuStreamQuery(*callers) : CUDA_SUCCESS;
+    if (state != CUDA_ERROR_NOT_READY) driver_.check(state, "polling the caller's stream");
+    return state == CUDA_SUCCESS;
+  };
+  const bool is_idle = poll_until(deadline, has_drained) && wait_until(deadline);
+  if (!is_idle && !is_impatient) impatient_until_ = Clock::now() + impatience_lasts;
+  return is_idle;
+}
+
+bool IdleProbe::wait_until(Deadline deadline) {
   // A forked child has neither the parent's work on the GPU nor the threads behind the flags.
   if (process_.is_inherited()) return true;
   if (!poll_until(deadline, [&] { return !is_in_use_.exchange(true); })) return false;
   const auto release = [](std::atomic<bool>* flag) { *flag = false; };
   const std::unique_ptr<std::atomic<bool>, decltype(release)> use(&is_in_use_, release);
   if (has_started_ && !probe(deadline)) return false;
-  // A load takes 40 us on an idle GPU, but waits for whatever other threads have queued meanwhile.
-  while (spares_.size() < most_spares && (spares_.size() <= rationed_spares / 4 || Clock::now() < deadline))
+  // A load takes 40 us on an idle GPU, but waits for whatever other threads have queued meanwhile. That is a
+  // risk of its own, so spares are replaced seldom, and many at a time.
+  const Errand::Load watched;
+  const std::size_t wanted = spares_.size() > rationed_spares ? 0 : most_spares;
+  while (spares_.size() < wanted && (spares_.size() <= rationed_spares / 4 || Clock::now() < deadline))
     spares_.push_back(load_image(driver_, tunable_image_empty));
   pause_ = first_pause;
   paused_until_ = {};
@@ -57,18 +87,14 @@ void IdleProbe::start_unloading() {
     }
     is_unloading_ = false;
   };
-  // The thread inherits this mask, so it takes none of the application's signals.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   is_unloading_ = true;
   try {
-    std::thread(unload).detach();
-    spares_.pop_back();
-  } catch (const std::exception&) {
-    is_unloading_ = false;  // Without a thread, the caller's own stream is all that was checked.
+    start_quiet_thread(unload);
+  } catch (const std::system_error& error) {
+    is_unloading_ = false;
+    throw CudaError(CUDA_ERROR_OPERATING_SYSTEM, error.what());
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  spares_.pop_back();
 }
 
 }  // namespace tunable

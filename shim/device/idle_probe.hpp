@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <chrono>
-#include <thread>
+#include <optional>
 #include <vector>
 
 #include "shim/base/forks.hpp"
@@ -23,32 +23,24 @@ class IdleProbe {
 
   IdleProbe(const Driver& driver, CUcontext context) : driver_(driver), context_(context) {}
 
-  // Whether all the work that the context has now ends in time. The first call has no spares yet, and loads
-  // them unguarded, as the application's first GEMM loads its kernel. Throws CudaError.
-  bool wait(Deadline deadline);
+  // Whether all the work that the context has now ends within half a second. The first call has no spares
+  // yet, and loads them with only the caller's stream checked. Throws CudaError.
+  bool wait(std::optional<CUstream> callers);
+  bool has_started() const { return has_started_; }
 
  private:
+  bool wait_until(Deadline deadline);
   bool probe(Deadline deadline);
   void start_unloading();
 
   const Driver& driver_;
   CUcontext context_;
   const ProcessMark process_;
-  std::atomic<bool> is_in_use_{false}, is_unloading_{false};
-  bool has_started_ = false;
+  std::atomic<bool> is_in_use_{false}, is_unloading_{false}, has_started_{false};
   std::vector<CUmodule> spares_;
   Clock::duration pause_{};
   Deadline paused_until_;
+  std::atomic<Deadline> impatient_until_{};
 };
-
-// Polls until `is_done` or the deadline, and returns which came first.
-template <typename Condition>
-bool poll_until(IdleProbe::Deadline deadline, const Condition& is_done) {
-  while (!is_done()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
-  return true;
-}
 
 }  // namespace tunable

@@ -12,6 +12,12 @@ constexpr CUresult lasting_refusals[] = {CUDA_ERROR_NO_BINARY_FOR_GPU,
                                          CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
                                          CUDA_ERROR_JIT_COMPILATION_DISABLED};
 
+void check_load(const Driver& driver, CUresult result) {
+  if (std::ranges::count(lasting_refusals, result) != 0)
+    throw ImageRefused(result, "this GPU or driver can't load the shim's kernels");
+  driver.check(result, "loading the shim's kernels");
+}
+
 }  // namespace
 
 CUmodule load_image(const Driver& driver, const Image& image) {
@@ -21,24 +27,20 @@ CUmodule load_image(const Driver& driver, const Image& image) {
   // A driver older than the toolkit refuses its machine code, and so does a GPU that the build didn't know.
   if (result != CUDA_SUCCESS && *image.portable_code != 0)
     result = driver.cuModuleLoadData(&module, image.portable_code);
-  if (std::ranges::count(lasting_refusals, result) != 0)
-    throw ImageRefused(result, "this GPU or driver can't load the shim's kernels");
-  driver.check(result, "loading the shim's kernels");
+  check_load(driver, result);
   return module;
 }
 
-Kernel::Kernel(const Driver& driver, CUmodule module, const char* name, const KernelShape& shape,
-               int most_shared_bytes)
-    : driver_(driver), shape_(shape) {
-  driver.check(driver.cuModuleGetFunction(&function_, module, name), "loading the shim's kernels");
-  if (shape.shared_bytes == 0) return;
-  // The limit is the function's, which other plans and threads use too, so all of them set the same.
+CUfunction load_function(const Driver& driver, CUmodule module, const char* name, int most_shared_bytes) {
+  CUfunction function = nullptr;
+  check_load(driver, driver.cuModuleGetFunction(&function, module, name));
   int fixed = 0;
-  driver.check(driver.cuFuncGetAttribute(&fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
+  driver.check(driver.cuFuncGetAttribute(&fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function),
                "asking about a kernel");
-  driver.check(driver.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+  driver.check(driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                          most_shared_bytes - fixed),
                "giving a kernel its shared memory");
+  return function;
 }
 
 CUresult Kernel::launch(const void* arguments, unsigned blocks, CUstream stream, bool starts_early) const {

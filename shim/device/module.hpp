@@ -16,6 +16,8 @@ class ImageRefused : public CudaError {
 
 // Into the current context. Throws ImageRefused, or another CudaError for a cause that may pass.
 CUmodule load_image(const Driver& driver, const Image& image);
+// Likewise. Its launches may have up to `most_shared_bytes`, which is the GPU's limit for a block.
+CUfunction load_function(const Driver& driver, CUmodule module, const char* name, int most_shared_bytes);
 
 // What every launch of a kernel has in common.
 struct KernelShape {
@@ -27,9 +29,8 @@ struct KernelShape {
 // A loaded kernel. It takes one struct of arguments, which may hold tensor maps.
 class Kernel {
  public:
-  // `most_shared_bytes` is the GPU's limit for a block. Throws CudaError.
-  Kernel(const Driver& driver, CUmodule module, const char* name, const KernelShape& shape,
-         int most_shared_bytes);
+  Kernel(const Driver& driver, CUfunction function, const KernelShape& shape)
+      : driver_(driver), function_(function), shape_(shape) {}
 
   // `blocks` is a multiple of the cluster's. A kernel that `starts_early` waits for the one before by
   // itself.
@@ -39,7 +40,7 @@ class Kernel {
 
  private:
   const Driver& driver_;
-  CUfunction function_ = nullptr;
+  CUfunction function_;
   KernelShape shape_;
 };
 

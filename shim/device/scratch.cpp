@@ -24,10 +24,11 @@ Scratch::Lease::Lease(Scratch& scratch, const Request& request, const Settings& 
       return;
     }
     buffer_ = scratch.for_stream(request, settings);
-    if (buffer_ == nullptr && request.may_be_on_host && !scratch.is_inherited()) {
+    if (buffer_ == nullptr && request.is_last_resort && !scratch.is_inherited()) {
       const std::lock_guard lock(scratch.mutex_);
       const RelaxedCapture relaxed(scratch.driver_);
-      for_one_call_ = scratch.memory_.on_host(request.bytes, stream_);
+      if (!scratch.grow(for_one_call_, request, stream_, settings))
+        for_one_call_ = scratch.memory_.on_host(request.bytes, stream_);
     }
     address_ = (buffer_ != nullptr ? buffer_->memory : for_one_call_).address;
   } catch (const std::exception& error) {
@@ -92,7 +93,7 @@ Scratch::Buffer* Scratch::find_or_allocate(const Request& request, std::uint64_t
 
   const bool has_event = buffer->last_use != nullptr ||
                          driver_.cuEventCreate(&buffer->last_use, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
-  if (!has_event || (!fits(*buffer) && !grow(buffer->memory, request.bytes, request.stream, settings))) {
+  if (!has_event || (!fits(*buffer) && !grow(buffer->memory, request, request.stream, settings))) {
     buffer->unclaim();
     return nullptr;
   }
@@ -105,7 +106,7 @@ GraphScratch::Use* Scratch::for_capture(const Capture& capture, const Request& r
   if (capture.graph == nullptr || is_inherited()) return nullptr;
   const std::lock_guard lock(mutex_);
   const RelaxedCapture relaxed(driver_);
-  const auto& [stream, bytes, output, may_be_on_host] = request;
+  const auto& [stream, bytes, output, is_last_resort] = request;
   if (const auto now = Clock::now(); graphs_.has_unused() || now < last_give_back_ + recapturing_lasts)
     keep_unused_until_ = now + recapturing_lasts;
 
@@ -118,16 +119,18 @@ GraphScratch::Use* Scratch::for_capture(const Capture& capture, const Request& r
   // Allocating on the caller's stream would put a node into the graph, which limits what can be done with it.
   CUstream aside = memory_.own_stream();
   Allocation allocation;
-  if (!grow(allocation, bytes, aside, settings)) {
+  if (!grow(allocation, request, aside, settings)) {
     if (GraphScratch::Use* use = graphs_.share(capture, bytes, output)) return use;
-    if (may_be_on_host) allocation = memory_.on_host(bytes, aside);
+    if (is_last_resort) allocation = memory_.on_host(bytes, aside);
   }
   driver_.check(driver_.cuStreamSynchronize(aside), "allocating scratch for a graph");
   return graphs_.adopt(capture, allocation, output);
 }
 
 // `stream` comes after the allocation's last use. Idle buffers make room if the limit requires it.
-bool Scratch::grow(Allocation& allocation, std::int64_t bytes, CUstream stream, const Settings& settings) {
+bool Scratch::grow(Allocation& allocation, const Request& request, CUstream stream,
+                   const Settings& settings) {
+  const std::int64_t bytes = request.bytes;
   if (bytes > settings.scratch_limit) return false;
   const auto is_short = [&] { return memory_.room(settings) + allocation.bytes < bytes; };
   if (is_short() && graphs_.has_unused()) release_unused_of_graphs();
@@ -139,7 +142,8 @@ bool Scratch::grow(Allocation& allocation, std::int64_t bytes, CUstream stream, 
     }
     other.unclaim();
   }
-  return memory_.grow(allocation, bytes, stream, settings);
+  const bool may_pass_limit = request.is_last_resort && !settings.scratch_limit_is_set;
+  return memory_.grow(allocation, bytes, stream, settings, may_pass_limit);
 }
 
 void Scratch::release_unused_of_graphs() {

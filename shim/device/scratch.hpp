@@ -23,7 +23,7 @@ class Scratch {
     CUstream stream;
     std::int64_t bytes;
     std::uint64_t output;  // The address of the product's D.
-    bool may_be_on_host;
+    bool is_last_resort;   // For a plan that has run, and keeps its bits and nodes only if it runs again.
   };
 
   // The use of some memory while one plan is queued, during which no other thread queues work on it.
@@ -75,7 +75,7 @@ class Scratch {
   Buffer* for_stream(const Request& request, const Settings& settings);
   Buffer* find_or_allocate(const Request& request, std::uint64_t stream_id, const Settings& settings);
   GraphScratch::Use* for_capture(const Capture& capture, const Request& request, const Settings& settings);
-  bool grow(Allocation& allocation, std::int64_t bytes, CUstream stream, const Settings& settings);
+  bool grow(Allocation& allocation, const Request& request, CUstream stream, const Settings& settings);
   void release_unused_of_graphs();
   [[gnu::cold, gnu::noinline]] void give_back_unused() noexcept;
 

@@ -37,8 +37,8 @@ std::int64_t ScratchMemory::held_in_all() {
 }
 
 bool ScratchMemory::grow(Allocation& allocation, std::int64_t bytes, CUstream stream,
-                         const Settings& settings) {
-  const std::int64_t most = room(settings) + allocation.bytes;
+                         const Settings& settings, bool may_pass_limit) {
+  const std::int64_t most = std::max(room(settings) + allocation.bytes, may_pass_limit ? bytes : 0);
   const auto now = std::chrono::steady_clock::now();
   if (most < bytes || now < memory_short_until_) return false;
   bytes = std::min(with_headroom(bytes), most);
@@ -70,13 +70,13 @@ Allocation ScratchMemory::on_host(std::int64_t bytes, CUstream stream) {
     held_on_host_ += bytes;
     log::warn_once(
         "host scratch",
-        "TUNABLE_SCRATCH_LIMIT or the GPU's memory is used up. To keep their results the same, some "
-        "matrix products now work in host memory, which is far slower. Raise the limit.");
+        "the GPU's memory, or the TUNABLE_SCRATCH_LIMIT that you set, is used up. To keep their results the "
+        "same, some matrix products now work in host memory, which is far slower.");
     return {address, bytes, true};
   } catch (const CudaError& error) {
     log::warn_once("no scratch",
                    format("a plan found no scratch on the GPU or on the host ({}), so its results "
-                          "and graph nodes change. Raise TUNABLE_SCRATCH_LIMIT.",
+                          "and graph nodes change",
                           error.what()));
     return {};
   }

@@ -28,7 +28,8 @@ class ScratchMemory {
   std::int64_t room(const Settings& settings) const { return settings.scratch_limit - held_; }
 
   // Replaces `allocation` with one of at least `bytes` on the device, if the limits allow.
-  bool grow(Allocation& allocation, std::int64_t bytes, CUstream stream, const Settings& settings);
+  bool grow(Allocation& allocation, std::int64_t bytes, CUstream stream, const Settings& settings,
+            bool may_pass_limit);
 
   // The last resort for a plan that has run before: pinned host memory is slow, but changes neither its bits
   // nor its graph nodes. Empty if even that can't be had.

@@ -4,17 +4,11 @@
 
 #include "shim/base/log.hpp"
 #include "shim/dispatch/deliberation.hpp"
-#include "shim/dispatch/exit_guard.hpp"
 #include "shim/plan/plan_text.hpp"
 #include "shim/problem/geometry.hpp"
 #include "shim/problem/signature_text.hpp"
 
 namespace tunable {
-namespace {
-
-constexpr std::chrono::milliseconds shortest_wait{2};
-
-}  // namespace
 
 // Same bits, and same nodes.
 Decision Deliberation::keeping_bits_and_nodes(Decision wanted) {
@@ -58,7 +52,14 @@ bool Deliberation::gives_same_bits(const Plan& plan, const Plan& first) {
   try {
     if (call_.is_being_captured())
       throw TuningAbandoned(Reason::capturing, "a capture would keep the first plan");
-    const bool are_same = open_checks()->give_same_bits(plan, first);
+    // Sizes that vary are many, so their comparisons must pay, and wait for the account.
+    if (has_borrowed_ &&
+        !(is_worth_comparing(ordinal_, time_us_, gain_us_) && measurer_.has_a_slice(settings_)))
+      throw TuningAbandoned(Reason::family_limit, "a comparison isn't due");
+    const auto compare = [=](PlanChecks& checks) {
+      return checks.give_same_bits(plan, first) ? "" : "other bits";
+    };
+    const bool are_same = check(compare).empty();
     log::write(log::Channel::info, "{}: {} has {} bits as {}, which ran first", to_text(entry_.signature),
                to_text(plan), are_same ? "the same" : "not the same", to_text(first));
     history_.note_bits(entry_, question, are_same);
@@ -69,53 +70,48 @@ bool Deliberation::gives_same_bits(const Plan& plan, const Plan& first) {
   }
 }
 
-// Proven, and the part of "same arithmetic" that depends on which kernel Default is for this application.
-Preparation Deliberation::admit(const Plan& plan, bool is_verified) {
+// Proven, and the promises that depend on which kernel Default is for this application, or that an older row
+// was never held to.
+Preparation Deliberation::admit(const Plan& plan, const Winner& row) {
   Preparation preparation = prepare(plan);
   if (!preparation.plan) return preparation;
-  if (!is_verified && !Rules::allows_unverified(preparation.plan->needs()))
+  const Needs& needs = preparation.plan->needs();
+  if ((!row.was_measured() || row.varying) && !Rules::allows_unverified(needs))
     return {nullptr, "it was never verified, and some kernels fault on operands of 2 GiB or more"};
-  if (selects_among_values(entry_.signature) && !treats_special_values_as_default_does(plan))
-    return {nullptr, "NaN or Inf come out of it otherwise than out of cuBLAS's own choice"};
-  return preparation;
+  const bool selects = selects_among_values(entry_.signature);
+  const bool is_old = row.breadth.checks == Breadth::results_only && !entry_.signature.bitwise &&
+                      ((row.was_measured() && row.default_ms > 0) || row.is_pending());
+  if (!selects && !is_old) return preparation;
+
+  std::optional<std::string> fault = history_.fault_of(entry_, plan);
+  if (!fault) {
+    fault = check([=](PlanChecks& checks) {
+      const std::string found = selects ? checks.fault_with_special_values(plan) : "";
+      return found.empty() && is_old ? checks.fault_beside_default(plan) : found;
+    });
+    if (!fault->empty()) log::write(log::Channel::error, "rejected {}: {}", to_text(plan), *fault);
+    history_.note_fault(entry_, plan, *fault);
+  }
+  if (fault->empty()) return preparation;
+  return {nullptr, fault->starts_with(Trials::other_special_values)
+                       ? "NaN or Inf come out of it otherwise than out of cuBLAS's own choice"
+                       : "it is less accurate than cuBLAS's own choice, or gives equal rows unequal results"};
 }
 
-bool Deliberation::treats_special_values_as_default_does(const Plan& plan) {
-  if (const std::optional<bool> known = history_.treats_special_values_well(entry_, plan)) return *known;
-  const std::string fault = open_checks()->fault_with_special_values(plan);
-  if (!fault.empty()) log::write(log::Channel::error, "rejected {}: {}", to_text(plan), fault);
-  history_.note_special_values(entry_, plan, fault.empty());
-  return fault.empty();
-}
-
-std::unique_ptr<PlanChecks> Deliberation::open_checks() {
+std::string Deliberation::check(const std::function<std::string(PlanChecks&)>& check) {
+  if (turn_) return turn_->check(entry_.signature, check);
   // With tuning off the trials are only ever taken for another check, which is soon over.
-  const auto deadline =
-      TuningTurns::Clock::now() + (settings_.may_tune() ? longest_wait.zero() : longest_wait);
-  while (!(turn_ && turn_->is_held()) && !turn_.emplace(turns_, settings_).is_held()) {
-    if (TuningTurns::Clock::now() >= deadline)
-      throw TuningAbandoned(Reason::tuner_busy, "the trials are in use");
-    std::this_thread::sleep_for(shortest_wait);
-  }
-  wait_until_kernels_can_load();
-  return backend_->open_trials(settings_);
-}
-
-void Deliberation::wait_until_kernels_can_load() {
-  ExitGuard::give_up_if_exiting();
-  if (call_.is_being_captured()) return;
-  const bool is_impatient = history_.is_impatient();
-  try {
-    backend_->wait_for_stream(is_impatient ? shortest_wait : longest_wait);
-  } catch (const TuningAbandoned& abandoned) {
-    if (!is_impatient && abandoned.reason == Reason::stream_busy) history_.note_vain_wait();
-    throw;
-  }
+  constexpr int most_polls = 250;
+  for (int polls = 0; !settings_.may_tune() && measurer_.is_taken() && polls < most_polls; ++polls)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  return Measurer::Turn(measurer_, *backend_, settings_).check(entry_.signature, check);
 }
 
 Preparation Deliberation::prepare(const Plan& plan) {
-  if (!history_.has_loaded(entry_, plan)) wait_until_kernels_can_load();
-  return backend_->prepare(plan, rules_);
+  const Decision* running = entry_.decision.load(std::memory_order_acquire);
+  if (running != nullptr && running->plan == plan && entry_.epoch == epoch_) return {running->prepared, {}};
+  if (last_prepared_.first != plan) last_prepared_ = {plan, backend_->prepare(plan, rules_)};
+  return last_prepared_.second;
 }
 
 }  // namespace tunable

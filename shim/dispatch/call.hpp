@@ -59,6 +59,9 @@ class Call {
   virtual Device device() const = 0;
   virtual bool is_being_captured() const = 0;
 
+  // True for the one call that shows its context to run products side by side.
+  virtual bool shows_spread_over_streams() const noexcept = 0;
+
   // A digest of what decides Default's kernel besides the signature.
   virtual std::uint64_t style_digest() const = 0;
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "shim/dispatch/call.hpp"
+#include "shim/policy/ledger.hpp"
 #include "shim/problem/outcome.hpp"
 
 namespace tunable {
@@ -26,6 +27,8 @@ struct Decision {
   std::shared_ptr<const Decision> first;
   std::uint64_t style = 0;
 
+  bool watches_captures = false;
+
   const Decision& applying_to(const Call& call) const {
     return first && (call.style_digest() != style || call.is_being_captured()) ? *first : *this;
   }
@@ -38,9 +41,7 @@ struct Decision {
   }
 
   // Whether a call needs nothing but counting and forwarding.
-  bool only_forwards() const {
-    return !prepared && reason != Reason::required && reason != Reason::family_limit;
-  }
+  bool only_forwards() const { return !prepared && reason != Reason::required && !watches_captures; }
 };
 
 // What a signature ran first, without the plans' preparations, and the dispatcher's epoch then.
@@ -59,7 +60,7 @@ struct BitsQuestion {
 
 // One signature at one site.
 struct Entry {
-  static constexpr std::uint64_t never = UINT64_MAX;
+  static constexpr std::uint64_t never = Choice::never;
 
   Entry(const Call& call, Hash key)
       : key(key.value()), site(call.site), signature(call.signature), device(call.device()) {}
@@ -70,7 +71,8 @@ struct Entry {
   // The decision holds while the epoch is the dispatcher's, for calls before number `revisit_at`.
   std::atomic<std::uint64_t> epoch{0}, revisit_at{0};
   std::atomic<const Decision*> decision{nullptr};
-  std::atomic<std::uint64_t> calls{0}, tuned_calls{0};
+  Standing standing;  // But for its atomics, guarded as the members below are.
+  std::atomic<std::uint64_t> tuned_calls{0};
   std::atomic<std::int64_t> tuning_us{0};
 
   const Signature signature;
@@ -79,7 +81,7 @@ struct Entry {
   // Guarded by the history's mutex. Another thread may still be running any of the decisions.
   std::forward_list<Decision> decisions;
   FirstRun first_run;
-  std::map<Plan, bool> treats_special_values_well;  // For the plans checked so far.
+  std::map<Plan, std::string> faults;  // Of the stored plans checked so far; empty for one that passed.
   BitsQuestion last_bits_question;
   bool had_same_bits = false;
   int failed_attempts = 0;

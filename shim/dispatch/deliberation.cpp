@@ -1,189 +1,162 @@
 #include "shim/dispatch/deliberation.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "shim/base/log.hpp"
 #include "shim/dispatch/notices.hpp"
-#include "shim/plan/plan_text.hpp"
-#include "shim/problem/geometry.hpp"
+#include "shim/dispatch/solvers.hpp"
 #include "shim/problem/signature_text.hpp"
 
 namespace tunable {
-namespace {
 
-// A release that didn't mark untried rows tried nothing where the budget held fewer runs of Default than
-// this.
-constexpr double fewest_runs_to_try = 22;
-
-Decision default_won(const Winner& winner) {
-  if (winner.is_stand_in()) return {Reason::family_limit};
-  const double time_ms = winner.plan.is_default() ? winner.time_ms : winner.default_ms;
-  const bool is_untried =
-      winner.is_untried || (winner.plan.is_default() && winner.was_measured() &&
-                            static_cast<double>(winner.breadth.budget_ms) < fewest_runs_to_try * time_ms);
-  return {is_untried ? Reason::untried : Reason::default_won, {}, {}, time_ms, time_ms};
-}
-
-}  // namespace
+using Action = Choice::Action;
 
 Decision Deliberation::decide() {
-  Decision wanted;
+  Decision decision;
   try {
-    wanted = choose();
+    backend_->prepare_to_wait();
+    decision = wanted();
   } catch (const TuningAbandoned& abandoned) {
-    retry_later();
-    wanted = {abandoned.reason};
+    retry_later(abandoned);
+    decision = {abandoned.reason};
   }
-  return wanted.reason == Reason::required ? wanted : keeping_bits_and_nodes(std::move(wanted));
+  if (decision.reason == Reason::required) return decision;
+  decision = keeping_bits_and_nodes(std::move(decision));
+  if (decision.prepared) backend_->note_use(*decision.prepared);
+  decision.watches_captures = is_watched_ || decision.reason == Reason::family_limit;
+  return decision;
 }
 
-Decision Deliberation::choose() {
+Decision Deliberation::wanted() {
   look_up();
-  if (!is_settled_) {
-    const auto has_candidates = [this](const Kind* kind) { return rules_.has_candidates(*kind); };
-    if (entry_.signature.pointer_array && !stored_ && std::ranges::none_of(kinds(), has_candidates))
-      return {Reason::pointer_array};
-    if (!settings_.may_tune()) return without_winner();
-    const std::optional<Reason> obstacle = tune_if_due();
-    if (!stored_) return instead_of_tuning(obstacle.value_or(Reason::plan_refused));
-    if (obstacle) return *stored_;
-  }
-  deepen_if_due();
-  return stored_ ? *stored_ : Decision{Reason::plan_refused};
+  const auto has_candidates = [this](const Kind* kind) { return rules_.has_candidates(*kind); };
+  if (entry_.signature.pointer_array && !stored_ && std::ranges::none_of(kinds(), has_candidates))
+    return {Reason::pointer_array};
+  const std::optional<Reason> untuned = settings_.may_tune() ? std::optional(measure_if_due()) : std::nullopt;
+  if (stored_) return *stored_;
+  if (std::optional<Decision> lent = from_class()) return *lent;
+  return untuned ? Decision{*untuned} : without_winner();
 }
 
-Decision Deliberation::instead_of_tuning(Reason obstacle) {
-  const bool lasts = obstacle == Reason::family_limit || obstacle == Reason::budget_spent;
-  if (!lasts) return {obstacle};
-  std::optional<Decision> borrowed = from_similar_winner();
-  if (!borrowed) borrowed = from_neighbour();
-  has_borrowed_ = borrowed.has_value();
-  if (is_overdue_) leave_stand_in(borrowed ? borrowed->plan : Plan{});
-  return borrowed.value_or(Decision{obstacle});
-}
-
-// The results file stays complete enough to ship, whatever the share allowed.
-void Deliberation::leave_stand_in(const Plan& plan) {
-  if (!has_stand_in_ && history_.has_room_for_a_stand_in(entry_, settings_.family_limit))
-    archive_.add_unmeasured(settings_, entry_.device, Winner::stand_in(entry_.signature, plan));
-}
-
-// A file that used to be complete doesn't fail a job because a rule has since ruled one of its rows out, nor
-// for a form of call that wasn't tuned when it was made, nor for a product that tuning would have spared.
-Decision Deliberation::without_winner() {
-  if (refusal_) return {*refusal_};
-  if (entry_.signature.bitwise && !settings_.wants_same_bits(entry_.signature.starved)) {
-    Signature looser = entry_.signature;
-    looser.bitwise = false;
-    canonicalize(looser);
-    if (!archive_.find(settings_, entry_.device, looser).winners.empty()) {
-      notices::lacks_bitwise_winner(looser);
-      return {Reason::plan_refused};
+// Returns why the signature has no winner, in case it hasn't.
+Reason Deliberation::measure_if_due() {
+  const bool is_solvers = is_spared();
+  history_.with_ledger(entry_, [&](Ledger& ledger) {
+    Standing& standing = entry_.standing;
+    if (entry_.epoch != epoch_ || !standing.sight) {
+      standing.sight = Sight::solver;
+      if (!is_solvers) ledger.meet(entry_.signature, standing, settings_.family_limit);
     }
+    sight_ = standing.sight.value_or(Sight::early);
+    varying_ = standing.varying;
+    is_watched_ = standing.is_watched && !standing.was_captured;
+  });
+  if (const std::optional<Reason> failure = history_.lasting_failure(entry_)) return *failure;
+  if (own_ <= Situation::Own::improvable) look_in_files();
+
+  const Situation now = situation();
+  const auto [action, again_at] = choose(now);
+  revisit_at_ = again_at;
+  try {
+    if (action != Action::run) carry_out(action);
+  } catch (const TuningAbandoned& abandoned) {
+    retry_later(abandoned);
+    return abandoned.reason;
   }
-  const bool fails = settings_.require_tuned == RequireTuned::fail && is_strided_gemm(entry_.signature) &&
-                     !is_spared_as_a_solvers();
-  return {fails ? Reason::required : Reason::tuning_off};
+  if (sight_ == Sight::early) return now.is_captured ? Reason::capturing : Reason::plan_refused;
+  return sight_ == Sight::solver ? Reason::solver_call : Reason::family_limit;
 }
 
-void Deliberation::look_up() {
-  if ((entry_.site & Call::omits_workspace) != 0) {
-    Signature starved = entry_.signature;
-    starved.starved = true;
-    look_up(starved);
-    if (is_settled_) return;
-  }
-  look_up(entry_.signature);
+bool Deliberation::is_spared() const {
+  return (settings_.search == Search::automatic || !is_strided_gemm(entry_.signature)) &&
+         belongs_to_a_solver(call_.caller);
 }
 
-void Deliberation::look_up(const Signature& signature) {
-  Archive::Found found = archive_.find(settings_, entry_.device, signature);
-  // What is known for any two matrices holds for one, and what is known without emulation holds with it.
-  for (const auto& [b_is_a, emulate] : {std::pair(false, true), {true, false}, {false, false}}) {
-    Signature general = signature;
-    general.b_is_a = b_is_a, general.emulate = emulate;
-    if (general == signature || (b_is_a && !signature.b_is_a) || (emulate && !signature.emulate)) continue;
-    const Archive::Found more = archive_.find(settings_, entry_.device, general);
-    if (!found.pinned) found.pinned = more.pinned;
-    found.winners.insert(found.winners.end(), more.winners.begin(), more.winners.end());
+Situation Deliberation::situation() {
+  Situation now{.own = own_,
+                .sight = sight_,
+                .is_captured = call_.is_being_captured(),
+                .calls = ordinal_,
+                .time_us = time_us_,
+                .has_a_slice = measurer_.has_a_slice(settings_)};
+  history_.with_ledger(entry_,
+                       [&](Ledger& ledger) { ledger.describe(entry_.signature, entry_.standing, now); });
+  return now;
+}
+
+void Deliberation::carry_out(Action action) {
+  turn_.emplace(measurer_, *backend_, settings_);
+  // The last turn may have been this signature's, or another process's.
+  const Situation::Own before = own_;
+  archive_.refresh(settings_, entry_.device);
+  look_up();
+  if (own_ == before) {
+    measure(*turn_, action);
+    look_up();
   }
-  const auto stand_ins = std::ranges::stable_partition(found.winners, std::not_fn(&Winner::is_stand_in));
-  has_stand_in_ = !stand_ins.empty();
-  if (settings_.may_tune()) found.winners.erase(stand_ins.begin(), stand_ins.end());
-  stored_ = found.pinned ? from_winner(*found.pinned) : std::nullopt;
-  is_settled_ = stored_.has_value();
-  stored_search_.reset();
-  for (const Winner& winner : found.winners) {
-    if (stored_ || !rules_.accepts(winner)) continue;
-    stored_ = rules_.gains_enough(winner) ? from_winner(winner) : default_won(winner);
-    if (stored_) stored_search_ = winner.breadth.search;
-    is_settled_ = stored_ && !(settings_.may_tune() && rules_.could_improve(winner));
+  // Neither is done twice, even if what came of it can't be used.
+  if (action == Action::survey)
+    history_.with_ledger(entry_, [&](Ledger&) { entry_.standing.sight = sight_ = Sight::later; });
+  if (action == Action::tune && own_ <= Situation::Own::improvable) own_ = Situation::Own::final;
+  Situation after = situation();
+  after.has_a_slice = false;
+  revisit_at_ = choose(after).again_at;
+}
+
+void Deliberation::measure(Measurer::Turn& turn, Action action) {
+  const Measurer::Keeper keep = [&](const Winner& row, const Commission& commission) {
+    archive_.add(settings_, entry_.device, row, commission.varying_in_cache);
+    notices::tuned(row);
+    if (row.signature != entry_.signature) return;
+    for (const Plan& verified : {row.plan, row.fallback}) history_.note_fault(entry_, verified, "");
+  };
+  Commission commission = commission_for(action);
+  if (commission.signatures.empty()) return;
+  turn.require_leave();
+  notices::tuning_starts(archive_.results_path(settings_, entry_.device));
+  try {
+    if (action == Action::tune || action == Action::survey) return turn.measure(std::move(commission), keep);
+    turn.measure_a_slice(entry_.site, std::move(commission), keep);
+  } catch (const TuningAbandoned& abandoned) {
+    log::write(log::Channel::error, "tuning {} was given up: {}", to_text(entry_.signature),
+               abandoned.what());
+    history_.note_failure(entry_, abandoned);
+    throw;
   }
 }
 
-std::optional<Decision> Deliberation::from_winner(const Winner& winner, bool warns_of_refusal) {
-  if (winner.plan.is_default()) return default_won(winner);
-  const auto [prepared, broken_rule] = admit(winner.plan, winner.was_measured());
-  if (!prepared && !warns_of_refusal) return std::nullopt;
-  if (!prepared) {
-    if (!broken_rule.empty())
-      refusal_ = broken_rule == Preparation::no_image ? Reason::no_kernel_image : Reason::plan_refused;
-    notices::refused(
-        winner, broken_rule.empty() ? "cuBLAS can't run it here, or the settings forbid it" : broken_rule);
-    return std::nullopt;
+Commission Deliberation::commission_for(Action action) {
+  Commission commission{{entry_.signature}, {}, {}, &entry_.tuning_us, varying_};
+  TuningRequest& request = commission.request;
+  const bool is_for_classes = action == Action::survey || action == Action::slice_of_class;
+  history_.with_ledger(entry_, [&](Ledger& ledger) {
+    if (action == Action::survey)
+      commission.signatures = ledger.survey_for(entry_.signature, entry_.standing);
+    if (is_for_classes || settings_.search == Search::automatic)
+      request.guesses = ledger.guesses_for(entry_.signature);
+  });
+  if (is_for_classes) {
+    commission.varying = varying_;
+    request.search = Search::automatic;
+    request.scope = TuningRequest::Scope::first_choices;
+    return commission;
   }
-  Decision decision{Reason::winner, winner.plan, {}, winner.time_ms, winner.default_ms, prepared};
-  if (winner.is_stand_in()) decision.reason = Reason::neighbour;
-  if (!winner.fallback.is_default())
-    decision.prepared_fallback = admit(winner.fallback, winner.was_measured()).plan;
-  if (decision.prepared_fallback) decision.fallback = winner.fallback;
-  return decision;
+  // A quick row would rank below the deeper one that it is to improve on, and so never be used.
+  const bool is_deep = action == Action::slice_of_deeper_search || stored_search_ >= Search::guided;
+  if (is_deep && settings_.search == Search::automatic) request.search = Search::guided;
+  if (stored_ && stored_->prepared) request.seeds.push_back(stored_->plan);
+  return commission;
 }
 
-// A cached winner stands in for tuning only if it was searched for as widely as this run would.
-bool Deliberation::take_from_cache() {
-  for (const Winner& winner : archive_.find_cached(settings_, entry_.device, entry_.signature)) {
-    if (winner.restriction != rules_.restriction() || rules_.could_improve(winner)) continue;
-    std::optional<Decision> decision = from_winner(winner, false);
-    if (!decision) continue;
-    log::write(log::Channel::info, "{}: took {} from the cache", to_text(entry_.signature),
-               to_text(winner.plan));
-    archive_.add_unmeasured(settings_, entry_.device, winner);
-    stored_ = std::move(decision);
-    stored_search_ = winner.breadth.search;
-    return true;
+// At calls 2, 8, 64, 512 and so on, unless it was only another's turn.
+void Deliberation::retry_later(const TuningAbandoned& abandoned) {
+  if (!abandoned.may_pass) {
+    revisit_at_ = Entry::never;
+  } else if (abandoned.reason == Reason::tuner_busy || abandoned.reason == Reason::capturing) {
+    revisit_at_ = ordinal_ + 1 + ordinal_ / 8;
+  } else {
+    revisit_at_ = ordinal_ * (ordinal_ == 1 ? 2 : ordinal_ == 2 ? 4 : 8);
   }
-  return false;
-}
-
-std::optional<Decision> Deliberation::from_neighbour() {
-  std::optional<Plan> plan = history_.plan_of_neighbour(entry_);
-  if (plan) plan = plan->kind().borrowed(entry_.signature, *plan, rules_.resources());
-  if (!plan) return std::nullopt;
-  Decision decision{Reason::neighbour, *plan, {}, 0, 0, admit(*plan, false).plan};
-  if (decision.prepared) return decision;
-  log::write(log::Channel::info, "a neighbour's {} can't run {}", to_text(*plan), to_text(entry_.signature));
-  return std::nullopt;
-}
-
-// Restricted winners were chosen for other things than speed.
-bool Deliberation::carries_winners() const { return searches_as_it_pays() && rules_.restriction() == 0; }
-
-std::optional<SimilarWinners::Carried> Deliberation::carried_winner() {
-  return carries_winners() ? history_.carried_winner(entry_, settings_.min_gain) : std::nullopt;
-}
-
-std::optional<Decision> Deliberation::from_similar_winner() {
-  const std::optional<SimilarWinners::Carried> carried = carried_winner();
-  if (!carried) return std::nullopt;
-  Decision decision{Reason::default_won, carried->plan, {}, carried->time_ms, carried->default_ms};
-  if (!carried->plan.is_default()) {
-    decision.reason = Reason::neighbour;
-    decision.prepared = admit(carried->plan, false).plan;
-    if (!decision.prepared) return std::nullopt;
-  }
-  return decision;
 }
 
 }  // namespace tunable

@@ -43,7 +43,7 @@ bool survives(const Work& work) noexcept {
   }
   if (entry == nullptr) [[unlikely]]
     return dispatch_unknown(call);
-  const std::uint64_t ordinal = entry->calls.fetch_add(1, relaxed) + 1;
+  const std::uint64_t ordinal = entry->standing.calls.fetch_add(1, relaxed) + 1;
   if (decision == nullptr) [[unlikely]]
     return decide_and_run(call, *entry, ordinal);
   return run(call, *entry, *decision);
@@ -61,12 +61,12 @@ Status Dispatcher::dispatch_unknown(Call& call) noexcept {
     if (is_new) notices::first_sight(call.signature);
   });
   if (entry == nullptr) return forward(call, survived ? Reason::too_many_signatures : Reason::internal_error);
-  return decide_and_run(call, *entry, ++entry->calls);
+  return decide_and_run(call, *entry, ++entry->standing.calls);
 }
 
 Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept {
   const std::uint64_t epoch = epoch_.load(std::memory_order_acquire);
-  const std::uint64_t tuned_before = decider_.turns().successes();
+  const std::uint64_t tuned_before = decider_.measurer().successes();
   const ExitGuard guard;
   const Decision* decision = nullptr;
   // Whatever fails may have cost a whole budget, so it isn't tried again under the same settings.
@@ -74,23 +74,24 @@ Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordina
     decision = &decider_.history().give_up(entry, epoch);
   const Status status = run(call, entry, *decision);
   const bool is_milestone = ordinal == 1 && std::has_single_bit(table_.size());
-  if (is_milestone || decider_.turns().successes() != tuned_before) survives(on_progress_);
+  if (is_milestone || decider_.measurer().successes() != tuned_before) survives(on_progress_);
   return status;
 }
 
 Status Dispatcher::run(Call& call, Entry& entry, const Decision& in_force) noexcept {
   const Decision& decision = in_force.applying_to(call);
   const Settings& settings = options_.current();
-  if (decision.reason == Reason::family_limit && !told_of_capture_.load(relaxed) && call.is_being_captured())
-      [[unlikely]] {
-    told_of_capture_ = true;
-    notices::captured_untuned();
+  if (decision.watches_captures && call.is_being_captured()) [[unlikely]] {
+    if (!entry.standing.was_captured.exchange(true) && decision.reason == Reason::family_limit)
+      survives(notices::captured_untuned);
   }
   const bool is_observed = settings.enable_marker || log::is_open(log::Channel::trace);
   if (call.fingerprint && in_force.only_forwards() && !is_observed) shortcuts_.add(*call.fingerprint, entry);
   const auto [reason, status] =
       is_observed ? launch_observed(call, decision, settings) : launch(call, decision, settings);
   calls_.add(reason);
+  if (decision.prepared && call.shows_spread_over_streams()) [[unlikely]]
+    look_again();
   if (reason == Reason::winner || reason == Reason::neighbour) entry.tuned_calls.fetch_add(1, relaxed);
   return status;
 }
@@ -135,11 +136,11 @@ void Dispatcher::tell_of_passing(Reason reason, bool is_first) noexcept {
 Statistics Dispatcher::statistics() {
   Statistics statistics;
   statistics.calls = calls_.totals();
-  decider_.turns().report(statistics);
+  decider_.measurer().report(statistics);
   std::map<std::tuple<std::uint64_t, std::uint64_t, Plan>, std::size_t> listed;
   table_.for_each([&](const Entry& entry) {
     const Decision* decision = entry.decision.load(std::memory_order_acquire);
-    if (decision == nullptr || entry.calls == 0) return;
+    if (decision == nullptr || entry.standing.calls == 0) return;
     // Calls with and without a workspace have an entry each.
     const auto [place, is_new] =
         listed.try_emplace({entry.site | Call::omits_workspace, hash(entry.signature), decision->plan},
@@ -149,7 +150,7 @@ Statistics Dispatcher::statistics() {
                                        decision->time_ms, decision->default_ms});
     }
     SignatureStatistics& row = statistics.signatures[place->second];
-    row.calls += entry.calls;
+    row.calls += entry.standing.calls;
     row.tuned_calls += entry.tuned_calls;
     row.tuning_ms += static_cast<double>(entry.tuning_us) / 1000;
   });
@@ -161,8 +162,8 @@ void Dispatcher::reconsider() { decider_.history().lift_first_runs(epoch_); }
 void Dispatcher::start_afresh() {
   ExitGuard::start_afresh();
   calls_.clear();
-  table_.for_each([](Entry& entry) { entry.calls = entry.tuned_calls = entry.tuning_us = 0; });
-  decider_.turns().start_afresh();
+  table_.for_each([](Entry& entry) { entry.standing.calls = entry.tuned_calls = entry.tuning_us = 0; });
+  decider_.measurer().start_afresh();
   look_again();
 }
 

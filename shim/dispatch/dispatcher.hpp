@@ -27,7 +27,7 @@ class Dispatcher {
     const Decision* decision = entry != nullptr ? decision_in_force(*entry) : nullptr;
     if (decision == nullptr || !decision->only_forwards()) [[unlikely]]
       return false;
-    entry->calls.fetch_add(1, std::memory_order_relaxed);
+    entry->standing.calls.fetch_add(1, std::memory_order_relaxed);
     calls_.add(decision->reason);
     return true;
   }
@@ -60,7 +60,8 @@ class Dispatcher {
   const Decision* decision_in_force(const Entry& entry) const {
     const bool holds =
         entry.epoch.load(std::memory_order_acquire) == epoch_.load(std::memory_order_acquire) &&
-        entry.calls.load(std::memory_order_relaxed) + 1 < entry.revisit_at.load(std::memory_order_relaxed);
+        entry.standing.calls.load(std::memory_order_relaxed) + 1 <
+            entry.revisit_at.load(std::memory_order_relaxed);
     return holds ? entry.decision.load(std::memory_order_acquire) : nullptr;
   }
 
@@ -75,7 +76,6 @@ class Dispatcher {
 
   const Options& options_;
   std::atomic<std::uint64_t> epoch_{1};
-  std::atomic<bool> told_of_capture_{false};
   CallCounts calls_;
   DecisionTable table_;
   Shortcuts shortcuts_;

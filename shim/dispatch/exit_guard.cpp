@@ -27,7 +27,13 @@ constinit std::atomic<int> guards{0};
 constinit std::atomic<pthread_t> exiting_thread{0};
 [[gnu::tls_model("initial-exec")]] constinit thread_local int own_guards = 0;
 
-bool is_main_thread() { return syscall(SYS_gettid) == getpid(); }
+constinit std::atomic<pthread_t> main_thread{0};
+
+// Known from loading on, unless another thread opened the library.
+bool is_main_thread() {
+  if (main_thread == 0 && syscall(SYS_gettid) == getpid()) main_thread = pthread_self();
+  return main_thread == pthread_self();
+}
 
 bool python_is_ending() {
   const auto is_finalizing =
@@ -67,10 +73,9 @@ ExitGuard::~ExitGuard() {
   while (is_python_worker_ && python_is_ending()) pause();
 }
 
-void ExitGuard::give_up_if_exiting() {
+void ExitGuard::give_up_if_exiting(pthread_t caller) {
   const pthread_t exiting = exiting_thread;
-  if (exiting != 0 && exiting != pthread_self())
-    throw TuningAbandoned(Reason::exiting, "the process is ending");
+  if (exiting != 0 && exiting != caller) throw TuningAbandoned(Reason::exiting, "the process is ending");
 }
 
 void ExitGuard::renew_handler() { std::atexit(wait_for_guards); }
@@ -78,6 +83,7 @@ void ExitGuard::renew_handler() { std::atexit(wait_for_guards); }
 void ExitGuard::start_afresh() {
   guards = own_guards;
   exiting_thread = 0;
+  main_thread = pthread_self();
 }
 
 }  // namespace tunable

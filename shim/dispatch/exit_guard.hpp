@@ -1,6 +1,8 @@
 // Keeps a process from ending under a thread that is deciding, and so may be in the middle of a trial.
 #pragma once
 
+#include <pthread.h>
+
 namespace tunable {
 
 // exit() destroys cuBLAS's state while other threads go on. Without the shim such a thread is inside cuBLAS
@@ -13,8 +15,8 @@ class ExitGuard {
   ExitGuard(const ExitGuard&) = delete;
   ExitGuard& operator=(const ExitGuard&) = delete;
 
-  // Throws TuningAbandoned if another thread has begun to end the process.
-  static void give_up_if_exiting();
+  // Throws TuningAbandoned if another thread than the GEMM's caller has begun to end the process.
+  static void give_up_if_exiting(pthread_t caller);
 
   // Call before each tuning. Exit handlers run last first, so this one must follow those of the libraries
   // that have started meanwhile.

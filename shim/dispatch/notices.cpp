@@ -31,18 +31,17 @@ void first_sight(const Signature& signature) {
   if (log::is_open(Channel::bench)) log::write(Channel::bench, "tunable bench '{}'", to_text(signature));
 }
 
-void tuning_starts(const Signature& signature, const std::string& results_path) {
+void tuning_starts(const std::string& results_path) {
   log::warn_once("tuning",
                  "tuning new matrix products, which makes their first calls slow; " +
                      (results_path.empty() ? "winners are not saved" : "winners go to " + results_path));
-  log::write(Channel::info, "measuring {}", to_text(signature));
 }
 
 void captured_untuned() {
   log::warn_once(
       "capture",
-      "an untuned matrix product was captured into a CUDA graph, which keeps it so. Run each shape "
-      "once before capturing, with TUNABLE_FAMILY_LIMIT=0, or tune offline with `tunable tune`.");
+      "an untuned matrix product was captured into a CUDA graph, which keeps it so. Run each size once "
+      "just before capturing it, or tune offline with `tunable tune`.");
 }
 
 void tuned(const Winner& winner) {
@@ -87,6 +86,11 @@ void left_untuned(const Signature& signature, Reason reason, const Settings& set
                    format("no plan was tried for {}, which is too slow for TUNABLE_SHAPE_BUDGET_MS. "
                           "Raise that, and it is tuned again.",
                           to_text(signature)));
+  } else if (reason == Reason::instrumented) {
+    log::warn_once(
+        "instrumented",
+        "nothing is tuned while launches are blocking or instrumented, as under CUDA_LAUNCH_BLOCKING=1 "
+        "or a sanitizer. Stored winners still run.");
   } else if (reason == Reason::capturing) {
     captured_untuned();
   }

@@ -11,7 +11,7 @@
 namespace tunable::notices {
 
 void first_sight(const Signature& signature);
-void tuning_starts(const Signature& signature, const std::string& results_path);
+void tuning_starts(const std::string& results_path);
 void captured_untuned();
 void tuned(const Winner& winner);
 // `why` follows "because".

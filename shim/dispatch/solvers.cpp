@@ -3,6 +3,8 @@
 #include <link.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -27,10 +29,16 @@ bool holds(const dl_phdr_info& object, std::uintptr_t address) {
 // dladdr() would search the library's symbols too, and wait for another thread's dlopen().
 bool belongs_to_a_solver(const void* code) {
   auto address = reinterpret_cast<std::uintptr_t>(code);
+  // Every new size asks, from one of a few places, and a framework has hundreds of libraries to walk.
+  static constinit std::array<std::atomic<std::uintptr_t>, 61> others{};
+  std::atomic<std::uintptr_t>& other = others[address % others.size()];
+  if (other.load(std::memory_order_relaxed) == address) return false;
   const auto is_its_solver = [](dl_phdr_info* object, std::size_t, void* data) {
     return names_a_solver(object->dlpi_name) && holds(*object, *static_cast<std::uintptr_t*>(data)) ? 1 : 0;
   };
-  return dl_iterate_phdr(is_its_solver, &address) != 0;
+  if (dl_iterate_phdr(is_its_solver, &address) != 0) return true;
+  other.store(address, std::memory_order_relaxed);
+  return false;
 }
 
 }  // namespace tunable

@@ -85,6 +85,26 @@ TUNABLE_ANYWHERE void run(const Compare& compare, Thread thread) {
   }
 }
 
+// For inputs whose rows, or columns, are all equal: finds an output that differs from the first of its like,
+// where another result with the same layout doesn't.
+struct Uniformity {
+  View d;
+  std::uint64_t other;
+  std::uint64_t finding;
+  bool is_of_rows;
+};
+
+TUNABLE_ANYWHERE void run(const Uniformity& it, Thread thread) {
+  for (std::int64_t index = thread.index(); index < it.d.elements(); index += thread.count()) {
+    const Element at = it.d.element(index);
+    const std::int64_t first = it.is_of_rows ? it.d.offset_of(0, at.v, 0) : it.d.offset_of(at.u, 0, 0);
+    const auto differs = [&](std::uint64_t address) {
+      return magnitude(load(address + at.offset, it.d.type) - load(address + first, it.d.type)) != 0;
+    };
+    if (differs(it.d.address) && !differs(it.other)) write(it.finding, at.offset + 1);
+  }
+}
+
 // Looks for anything but the sentinel.
 struct Scan {
   std::uint64_t address;

@@ -41,6 +41,7 @@ TUNABLE_ANYWHERE void run(const Spacer& spacer, Thread thread) {
   ROW(accuracy, Accuracy)          \
   ROW(errors, Errors)              \
   ROW(compare, Compare)            \
+  ROW(uniformity, Uniformity)      \
   ROW(scan, Scan)                  \
   ROW(delay, Delay)                \
   ROW(spacer, Spacer)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "shim/kinds/recipe.hpp"
 #include "shim/problem/geometry.hpp"
@@ -27,9 +26,6 @@ struct BlockProduct {
 
 // Where beta is zero, C is left out: the product is in place.
 BlockProduct product_in_place(const Signature& whole, const Block& block);
-
-// Halves the block until no piece is a huge product, as far as that can be done without cutting k.
-std::vector<Block> pieces_that_are_not_huge(const Signature& whole, const Block& block);
 
 Place& place_of(ProductStep& step, Matrix matrix);
 

@@ -16,6 +16,7 @@ struct Site {
   Gpu& gpu;
   const Lt& lt;
   cublasLtHandle_t handle;
+  bool is_capturing = false;
 };
 
 struct PreparationRequest {
@@ -35,21 +36,24 @@ class Executable : public PreparedPlan {
     return algorithms_ == static_cast<const Executable&>(other).algorithms_;
   }
 
+  // Equal for plans that launch the same kernels of the library's. 0 if it launches none.
+  std::uint64_t library_kernels() const;
+
   // `arguments.workspace` holds `needs().memory()` bytes. `callers` are the application's own descriptors
   // for the signature, if it has any: they spare a plain algorithm the making of new ones.
   virtual Launch run(cublasLtHandle_t handle, const Arguments& arguments,
                      const DescriptorSet* callers) const = 0;
 
  protected:
-  explicit Executable(const Signature& signature)
-      : overwrites_input_(signature.in_place && signature.beta != BetaClass::zero) {
-    needs_.has_huge_product = is_huge(signature);
-  }
+  explicit Executable(const Signature& signature);
 
   // Then a run that fails after writing to D can't be made again.
   const bool overwrites_input_;
   Needs needs_;
   std::vector<Algorithm> algorithms_;  // Of each product that the library runs.
+
+ private:
+  const Hash sort_;  // Of what chooses among the kernels of one algorithm.
 };
 
 // The one way to an `Executable`, which holds every kind to the settings, the call's arithmetic and the SM

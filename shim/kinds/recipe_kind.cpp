@@ -42,6 +42,7 @@ class PreparedRecipe final : public Executable {
       needs_.workspace = std::max(needs_.workspace, part.workspace);
       needs_.staging = std::max(needs_.staging, part.staging);
       needs_.has_huge_product = needs_.has_huge_product || part.has_huge_product;
+      needs_.has_edges = needs_.has_edges || part.has_edges || recipe_.products[i].is_edge;
       if (!recipe_.products[i].is_edge) needs_.waves = std::max(needs_.waves, part.waves);
       std::ranges::copy(products_[i]->algorithms(), std::back_inserter(algorithms_));
     }

@@ -63,7 +63,7 @@ inline constexpr Option option_table[] = {
      "Which candidates are timed: the library's suggestions; a few, and more as that pays; those of a guided "
      "search; or all of them."},
     {"tuning_share", option::fraction<&Settings::tuning_share>, "Search",
-     "With SEARCH=auto: the most of the process's wall time for deeper searches, and for recurring sizes past FAMILY_LIMIT."},
+     "The most of the wall time for measuring after start-up: sizes past FAMILY_LIMIT, and deeper searches under SEARCH=auto."},
     {"min_gain", option::fraction<&Settings::min_gain>, "Search",
      "What a plan must gain to replace the application's own call."},
     {"max_tuning_duration_ms", option::integer<&Settings::max_tuning_duration_ms>, "Search",
@@ -77,7 +77,8 @@ inline constexpr Option option_table[] = {
     {"process_budget_ms", option::integer<&Settings::process_budget_ms>, "Search",
      "All tuning time for the process. 0: no limit."},
     {"family_limit", option::integer<&Settings::family_limit>, "Search",
-     "How many signatures that differ in one dimension are tuned at first sight. 0: all."},
+     "How many signatures that differ in n, the batch or their layout are tuned at first sight; three times as many "
+     "that differ in m or k, as a model's layers do. 0: all."},
 
     {"numerics", option::numerics, "Plans",
      "same: precision no lower than the application asked for. bitwise: only plans that give the default's "
@@ -99,8 +100,9 @@ inline constexpr Option option_table[] = {
 
     {"tuning_user_max_workspace", option::size<&Settings::max_workspace>, "Memory",
      "The most cuBLASLt workspace that a plan may use."},
-    {"scratch_limit", option::size<&Settings::scratch_limit>, "Memory",
-     "The most device memory kept for plans, on each device. 0: only the caller's workspace."},
+    {"scratch_limit", option::scratch_limit, "Memory",
+     "The most device memory kept for plans, on each device. 0: only the caller's workspace. Unless it is set, "
+     "plans that have already run may take more while the GPU has memory free."},
     {"tuning_memory_limit", option::size<&Settings::tuning_memory_limit>, "Memory",
      "The most device memory that trials may borrow."},
     {"min_free_memory", option::size<&Settings::min_free_memory>, "Memory",

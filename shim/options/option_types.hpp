@@ -95,6 +95,17 @@ constexpr OptionType fraction{"FRACTION", assign_with<member, assign_fraction>, 
 template <auto member>
 constexpr OptionType path{"PATH", assign_member<member>, show_member<member>, reset_member<member>, member};
 
+constexpr OptionType scratch_limit{"SIZE",
+                                   [](Settings& settings, std::string_view text) {
+                                     std::string error = assign_size(settings.scratch_limit, text);
+                                     if (error.empty()) settings.scratch_limit_is_set = true;
+                                     return error;
+                                   },
+                                   show_size_member<&Settings::scratch_limit>,
+                                   [](Settings& settings) {
+                                     reset_member<&Settings::scratch_limit>(settings);
+                                     reset_member<&Settings::scratch_limit_is_set>(settings);
+                                   }};
 constexpr OptionType results_path = by_type<&Settings::results_path>("PATHS");
 constexpr OptionType search = by_type<&Settings::search>("heuristic|auto|guided|brute_force");
 constexpr OptionType numerics = by_type<&Settings::numerics>("same|bitwise|emulate");

@@ -34,7 +34,7 @@ struct Settings {
   std::int64_t max_tuning_samples = 100;
   std::int64_t shape_budget_ms = 2000;
   std::int64_t process_budget_ms = 120000;
-  std::int64_t family_limit = 8;
+  std::int64_t family_limit = 3;
   std::int64_t tuning_memory_limit = 4 * gib;
   std::int64_t rotating_buffer_size = 0;  // 0: the size of the L2 cache.
   std::int64_t min_free_memory = 512 * mib;
@@ -47,6 +47,7 @@ struct Settings {
   bool restage = true;
   bool kernels = true;
   std::int64_t scratch_limit = 512 * mib;
+  bool scratch_limit_is_set = false;  // Otherwise plans that have run may pass it while the GPU has room.
   DenyList deny;
   RequireTuned require_tuned = RequireTuned::no;
   bool hook_dlsym = true;

@@ -81,12 +81,6 @@ class Kind {
     return std::nullopt;
   }
 
-  // A similar signature's winner, fitted to this one. It will run unverified, so most kinds give nothing.
-  virtual std::optional<Plan> borrowed(const Signature& /*signature*/, const Plan& /*plan*/,
-                                       const Resources& /*resources*/) const {
-    return std::nullopt;
-  }
-
   // Gives an `Executable`, which says what scratch it needs, or null if the plan doesn't suit the signature.
   // The plan may have been typed by hand. Only `prepare_plan` calls this, and applies the rules around it.
   virtual Preparation prepare(const PreparationRequest& request) const = 0;

@@ -16,7 +16,7 @@ inline constexpr std::string_view outcome_names[] = {"tuned", "default_won", "un
 // clang-format off
 #define TUNABLE_REASONS(ROW) \
   ROW(winner, tuned, "ran the plan that won for this signature") \
-  ROW(neighbour, tuned, "ran the plan that won for a similar size or layout") \
+  ROW(neighbour, tuned, "ran the plan of its size class") \
   ROW(default_won, default_won, "no plan beat the application's own call") \
   ROW(tuning_off, untuned, "no winner is known and tuning is off") \
   ROW(required, untuned, "no winner is known, so REQUIRE_TUNED failed the call") \
@@ -24,9 +24,10 @@ inline constexpr std::string_view outcome_names[] = {"tuned", "default_won", "un
   ROW(tuner_busy, untuned, "another thread was tuning") \
   ROW(stream_busy, untuned, "a stream stayed busy, which loading a kernel would wait for") \
   ROW(disturbed, untuned, "other work on the GPU disturbed the timings") \
+  ROW(instrumented, untuned, "launches are blocking or instrumented, so their times aren't the GPU's") \
   ROW(low_memory, untuned, "trials would pass TUNING_MEMORY_LIMIT or MIN_FREE_MEMORY") \
   ROW(budget_spent, untuned, "PROCESS_BUDGET_MS is spent") \
-  ROW(family_limit, untuned, "one of many similar shapes, and not seen often enough to tune") \
+  ROW(family_limit, untuned, "one of many similar shapes, whose size class hasn't been measured") \
   ROW(solver_call, untuned, "made by a solver such as cuSOLVER, and not seen often enough to tune") \
   ROW(unverifiable, untuned, "no probe can check results for this layout or size") \
   ROW(untried, untuned, "SHAPE_BUDGET_MS ended before any plan could be compared with the application's own call") \

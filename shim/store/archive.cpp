@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <stdexcept>
 #include <unordered_set>
@@ -58,6 +59,7 @@ std::uint64_t restrictions_digest(const Settings& settings) {
       .add(settings.restage, settings.kernels)
       .add(settings.respect_algo)
       .add(settings.workspace_config_is_set);
+  digest.add(std::bit_cast<std::uint64_t>(settings.min_gain), settings.scratch_limit_is_set);
   digest.add(settings.max_workspace).add(settings.scratch_limit).add(settings.solution_selection_method);
   digest.add(settings.streamk_dynamic_grid).add(settings.streamk_fixed_grid).add(settings.streamk_max_cus);
   return digest.value();
@@ -219,7 +221,8 @@ void Archive::refresh(const Settings& settings, const Device& device) {
   if (group != nullptr && settings.may_tune()) group->catch_up();
 }
 
-void Archive::add(const Settings& settings, const Device& device, const Winner& winner) {
+void Archive::add(const Settings& settings, const Device& device, const Winner& winner,
+                  std::optional<Sizes> varying) {
   std::unique_lock guard(state_->mutex);
   FileGroup* group = state_->group(settings, device);
   const std::string file_trouble = state_->keep(group, device, winner, guard);
@@ -230,7 +233,8 @@ void Archive::add(const Settings& settings, const Device& device, const Winner& 
 
   bool is_cached = false;
   try {
-    if (cache) cache->add(settings, device.platform, winner);
+    if (cache && varying) cache->add(settings, device.platform, winner, varying);
+    if (cache && !winner.varying) cache->add(settings, device.platform, winner);
     is_cached = cache.has_value();
   } catch (const std::runtime_error& error) {
     log::write(log::Channel::error, "the cache: {}", error.what());
@@ -246,11 +250,11 @@ void Archive::add(const Settings& settings, const Device& device, const Winner& 
 }
 
 std::vector<Winner> Archive::find_cached(const Settings& settings, const Device& device,
-                                         const Signature& signature) {
+                                         const Signature& signature, std::optional<Sizes> varying) {
   std::unique_lock guard(state_->mutex);
   const std::optional<UserCache> cache = state_->cache(settings, device);
   guard.unlock();
-  return cache ? cache->find(settings, device.platform, signature) : std::vector<Winner>{};
+  return cache ? cache->find(settings, device.platform, signature, varying) : std::vector<Winner>{};
 }
 
 void Archive::add_unmeasured(const Settings& settings, const Device& device, const Winner& winner) {

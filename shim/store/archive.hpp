@@ -47,12 +47,16 @@ class Archive {
   // Takes in what other processes have appended since. Cheap when there is nothing.
   void refresh(const Settings& settings, const Device& device);
 
-  // Keeps a winner measured here, and has it in the results file and the cache before returning.
-  void add(const Settings& settings, const Device& device, const Winner& winner);
+  // Keeps a winner measured here, and has it in the results file and the cache before returning. With
+  // `varying`, the cache has it among its layer's rows.
+  void add(const Settings& settings, const Device& device, const Winner& winner,
+           std::optional<Sizes> varying = {});
 
   // The cache stands in for tuning, so its winners aren't among those of `find`: ask for them just before
-  // measuring. There are none with tuning off, or without a results file.
-  std::vector<Winner> find_cached(const Settings& settings, const Device& device, const Signature& signature);
+  // measuring. There are none with tuning off, or without a results file. With `varying`, they are all of the
+  // layer's rows.
+  std::vector<Winner> find_cached(const Settings& settings, const Device& device, const Signature& signature,
+                                  std::optional<Sizes> varying = {});
 
   // Has a row that wasn't measured here, such as a cached one, in the results file once.
   void add_unmeasured(const Settings& settings, const Device& device, const Winner& winner);

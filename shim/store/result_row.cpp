@@ -67,6 +67,8 @@ std::string limits_text(const Winner& winner) {
   if (breadth.trial_memory != usual_breadth.trial_memory)
     text += " trial_memory=" + size_text(breadth.trial_memory);
   if (breadth.revisions != usual_breadth.revisions) text += " kinds=" + kinds_text(breadth);
+  if (breadth.checks != Breadth::results_only) text += format(" checks={}", +breadth.checks);
+  if (winner.varying) text += " class=" + to_text(*winner.varying);
   if (winner.is_untried) text += " untried=1";
   if (winner.restriction != 0) text += format(" restriction={:#x}", winner.restriction);
   return text.erase(0, 1);
@@ -94,6 +96,8 @@ bool read_limit(std::string_view name, std::string_view text, Winner& winner) {
     if (!keep(parse_integer(text), 1, is_quick)) return false;
     if (is_quick && breadth.search == Search::heuristic) breadth.search = Search::automatic;
   }
+  if (equal_ignoring_case(name, "checks")) return keep(parse_integer(text), UINT8_MAX, breadth.checks);
+  if (equal_ignoring_case(name, "class")) return (winner.varying = parse_sizes(text)).has_value();
   if (equal_ignoring_case(name, "untried")) return keep(parse_integer(text), 1, winner.is_untried);
   if (equal_ignoring_case(name, "restriction"))
     return keep(parse_integer(text), UINT32_MAX, winner.restriction);

@@ -20,7 +20,8 @@ namespace tunable {
 namespace {
 
 constexpr std::size_t most_rows = 4;  // Of searches that went to different depths.
-constexpr std::int64_t largest_entry = 64 * kib;
+constexpr std::size_t most_of_a_layer = 128;
+constexpr std::int64_t largest_entry = 256 * kib;
 
 // These only say whether and how far to search, and a row records how far its own search went.
 constexpr std::string_view options_of_effort[] = {
@@ -106,26 +107,48 @@ void check_owner_of_nearest_folder(std::string folder, Trust trust) {
 std::string UserCache::subfolder(unsigned number) const { return format("{}/{:02x}/", folder_, number); }
 
 std::string UserCache::entry_path(const Settings& settings, const Platform& platform,
-                                  const Signature& signature) const {
+                                  const Signature& signature, std::optional<Sizes> varying) const {
   const std::string tag = platform_tag(platform);
-  const std::uint32_t digest =
-      stored_digest(tag + to_text(signature) + options_that_choose_winners(settings));
+  const std::string subject =
+      varying ? to_text(pattern_of(signature, *varying)) + " class" : to_text(signature);
+  const std::uint32_t digest = stored_digest(tag + subject + options_that_choose_winners(settings));
   return format("{}{}.{:08x}.cached.csv", subfolder(digest / (UINT32_MAX / subfolders + 1)), tag, digest);
 }
 
 std::vector<Winner> UserCache::find(const Settings& settings, const Platform& platform,
-                                    const Signature& signature) const {
-  const std::string path = entry_path(settings, platform, signature);
+                                    const Signature& signature, std::optional<Sizes> varying) const {
+  const std::string path = entry_path(settings, platform, signature, varying);
   std::deque<Winner> rows = rows_of(path, trust_, platform);
   if (rows.empty()) return {};
   utimensat(AT_FDCWD, path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);  // What is in use is the last to go.
+  if (varying) return {rows.begin(), rows.end()};
   WinnerTable table;
   table.insert_rows(rows);
   return table.find(signature);
 }
 
-void UserCache::add(const Settings& settings, const Platform& platform, const Winner& winner) const {
-  const std::string path = entry_path(settings, platform, winner.signature);
+std::map<Platform, std::vector<Winner>> UserCache::pending(const Settings& settings) const {
+  std::map<Platform, std::vector<Winner>> found;
+  for (unsigned number = 0; number < subfolders; ++number) {
+    for (const std::string& path : own_files_in(subfolder(number))) {
+      try {
+        const auto [platform, rows] = read_entry(path, trust_);
+        for (const Winner& row : rows) {
+          if (row.is_pending() && row.varying &&
+              path == entry_path(settings, platform, row.signature, row.varying))
+            found[platform].push_back(row);
+        }
+      } catch (const std::runtime_error& error) {
+        log::write(log::Channel::error, "the cache: {}", error.what());
+      }
+    }
+  }
+  return found;
+}
+
+void UserCache::add(const Settings& settings, const Platform& platform, const Winner& winner,
+                    std::optional<Sizes> varying) const {
+  const std::string path = entry_path(settings, platform, winner.signature, varying);
   check_owner_of_nearest_folder(folder_, trust_);
   make_folders_for(path);
   make_room_in(path.substr(0, path.rfind('/') + 1));
@@ -135,8 +158,15 @@ void UserCache::add(const Settings& settings, const Platform& platform, const Wi
     throw_file_error("write", path, errno);
   }
   std::deque<Winner> rows = rows_of(path, trust_, platform);
+  const auto is_of_its_class = [&](const Winner& row) {
+    return winner.varying && row.varying == winner.varying &&
+           class_key(row.signature, *row.varying) == class_key(winner.signature, *winner.varying);
+  };
+  const std::size_t most = varying ? most_of_a_layer : most_rows;
+  if (winner.is_pending() && (rows.size() >= most || std::ranges::any_of(rows, is_of_its_class))) return;
+  std::erase_if(rows, is_of_its_class);
   rows.push_back(winner);
-  while (rows.size() > most_rows) rows.pop_front();
+  while (rows.size() > most) rows.pop_front();
   const std::string text = results_text(platform, rows);
   replace_file(path, text + checksum_line(text), Durability::process_death);
   log::write(log::Channel::info, "cached a winner in {}", path);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <ctime>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,9 @@
 
 namespace tunable {
 
-// An entry is a small results file for one signature, platform and set of options. It is replaced by renaming
-// and ends in a checksum, so hosts can share the folder without locks, and a damaged entry is only a miss.
+// An entry is a small results file for one platform and set of options, and one signature or else one layer
+// whose sizes vary, which `varying` names. It is replaced by renaming and ends in a checksum, so hosts can
+// share the folder without locks, and a damaged entry is only a miss.
 class UserCache {
  public:
   // Each subfolder is bounded by itself, so that no process ever has to list them all.
@@ -35,18 +37,22 @@ class UserCache {
   UserCache(std::string folder, Trust trust) : folder_(std::move(folder)), trust_(trust) {}
 
   // What was measured under the same options, best first. How far it searched is for the caller to judge.
-  std::vector<Winner> find(const Settings& settings, const Platform& platform,
-                           const Signature& signature) const;
+  std::vector<Winner> find(const Settings& settings, const Platform& platform, const Signature& signature,
+                           std::optional<Sizes> varying = {}) const;
+
+  // The classes that were met under these options and never measured, on each platform.
+  std::map<Platform, std::vector<Winner>> pending(const Settings& settings) const;
 
   // These throw std::runtime_error, with the cause. They leave alone every file that isn't the cache's own.
-  void add(const Settings& settings, const Platform& platform, const Winner& winner) const;
+  void add(const Settings& settings, const Platform& platform, const Winner& winner,
+           std::optional<Sizes> varying = {}) const;
   Contents contents() const;
   std::size_t clear() const;  // Returns the number of files removed.
 
  private:
   std::string subfolder(unsigned number) const;
-  std::string entry_path(const Settings& settings, const Platform& platform,
-                         const Signature& signature) const;
+  std::string entry_path(const Settings& settings, const Platform& platform, const Signature& signature,
+                         std::optional<Sizes> varying) const;
 
   std::string folder_;
   Trust trust_;

@@ -1,6 +1,6 @@
 #include "shim/store/winner_table.hpp"
 
-#include <utility>
+#include <tuple>
 
 #include "shim/base/hash.hpp"
 
@@ -8,13 +8,13 @@ namespace tunable {
 namespace {
 
 bool is_wider(const Winner& winner, const Winner& other) {
-  return std::pair(winner.breadth, winner.restriction == 0) >
-         std::pair(other.breadth, other.restriction == 0);
+  return std::tuple(!winner.varying, winner.breadth, winner.restriction == 0) >
+         std::tuple(!other.varying, other.breadth, other.restriction == 0);
 }
 
 // Times aside: a row read back has fewer digits than were measured.
 bool says_the_same(const Winner& winner, const Winner& other) {
-  return winner.plan == other.plan && winner.breadth == other.breadth &&
+  return winner.plan == other.plan && winner.breadth == other.breadth && winner.varying == other.varying &&
          winner.restriction == other.restriction;
 }
 
@@ -62,8 +62,10 @@ std::uint64_t WinnerTable::digest_of(const Signature& signature, const Ranking& 
   Hash digest;
   digest.add_bytes_of(signature);
   for (const std::uint32_t number : ranking) {
-    add_plan(digest, entries_[number].winner.plan);
-    add_plan(digest, entries_[number].winner.fallback);
+    const Winner& row = entries_[number].winner;
+    add_plan(digest, row.plan);
+    add_plan(digest, row.fallback);
+    digest.add(row.restriction, row.varying ? row.varying->bits : -1, row.gain_permille());
   }
   return digest.value();
 }

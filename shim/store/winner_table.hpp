@@ -33,7 +33,8 @@ class WinnerTable {
   std::deque<Winner> best_of_each() const { return ranked(1); }
   std::deque<Winner> all() const { return ranked(most_per_signature); }
 
-  // Of the signatures and their ranked plans, whatever order the signatures came in.
+  // Of the signatures, and of all in their rows that decides what runs, whatever order the signatures came
+  // in.
   std::uint64_t digest() const { return digest_; }
 
  private:

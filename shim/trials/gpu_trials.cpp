@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "shim/cublas/lt_catalog.hpp"
+#include "shim/device/loading.hpp"
 #include "shim/kinds/executable.hpp"
 #include "shim/trials/batch_timer.hpp"
 #include "shim/trials/verifier.hpp"
@@ -28,10 +29,20 @@ auto abandoning_on_error(Work work) {
   }
 }
 
+template <typename Handle>
+Handle kept_handle(void*& kept, cublasStatus_t (*create)(Handle*)) {
+  auto handle = static_cast<Handle>(kept);
+  if (handle == nullptr && LoadGate::pass([&] { return create(&handle); }) != CUBLAS_STATUS_SUCCESS)
+    throw CudaError(CUDA_ERROR_OUT_OF_MEMORY, "cuBLAS couldn't make a handle for the trials");
+  kept = handle;
+  return handle;
+}
+
 class GpuTrials final : public PlanChecks {
  public:
   GpuTrials(const TrialSetup& setup, const Settings& settings)
       : relaxed_(setup.gpu.driver()),
+        gate_(setup.before_load ? setup.before_load : [] {}),
         setup_(setup),
         settings_(settings),
         driver_(setup.gpu.driver()),
@@ -81,8 +92,8 @@ class GpuTrials final : public PlanChecks {
     return needs.memory() <= spare_memory() ? std::optional(needs) : std::nullopt;
   }
 
-  std::optional<double> time(const Plan& plan, int runs) override {
-    return abandoning_on_error([&] { return time_batch(plan, runs); });
+  std::optional<double> time(const Plan& plan, int runs, Company company) override {
+    return abandoning_on_error([&] { return time_batch(plan, runs, company); });
   }
 
   double latest_host_time() const override { return timer_.latest_host_us(); }
@@ -113,6 +124,13 @@ class GpuTrials final : public PlanChecks {
     return abandoning_on_error([&] {
       const auto [tested, own] = subjects(plan, {});
       return verifier().fault_with_special_values(tested, own);
+    });
+  }
+
+  std::string fault_beside_default(const Plan& plan) override {
+    return abandoning_on_error([&] {
+      const auto [tested, own] = subjects(plan, {});
+      return verifier().fault_beside_default(tested, own);
     });
   }
 
@@ -159,7 +177,7 @@ class GpuTrials final : public PlanChecks {
 
   cublasLtHandle_t default_handle() const {
     if (!setup_.style.classic) return setup_.handle;
-    return reinterpret_cast<cublasLtHandle_t>(trial_handle(setup_.gpu, *setup_.classic, setup_.lt.major));
+    return reinterpret_cast<cublasLtHandle_t>(trial_handle(setup_.gpu, *setup_.classic));
   }
 
   const Executable* executable(const Plan& plan) {
@@ -170,35 +188,53 @@ class GpuTrials final : public PlanChecks {
   }
 
   // Its memory stays where it is until a later subject needs more.
-  PlanUnderTest subject(const Plan& plan) {
+  PlanUnderTest subject(const Plan& plan, int lanes = 1) {
     const Executable* ready = plan.is_default() ? nullptr : executable(plan);
     const std::int64_t bytes = ready != nullptr ? ready->needs().memory() : own_workspace();
-    if (!memory_ || memory_->bytes() < bytes + PlanUnderTest::fence_bytes) {
+    const std::int64_t in_all = (lanes - 1) * round_up(bytes, workspace_alignment) + bytes;
+    if (lanes > 1 && in_all > spare_memory())
+      throw TuningAbandoned(Reason::low_memory, "there is no room for runs side by side");
+    if (!memory_ || memory_->bytes() < in_all + PlanUnderTest::fence_bytes) {
       const std::int64_t grown = std::min(memory_ ? 2 * memory_->bytes() : 0, spare_memory());
       memory_.reset();
       memory_.emplace(driver_, setup_.gpu.trial_pool(), stream_,
-                      std::max({bytes, own_workspace(), grown}) + PlanUnderTest::fence_bytes);
+                      std::max({in_all, own_workspace(), grown}) + PlanUnderTest::fence_bytes);
     }
-    const auto run = [this, ready](Arguments arguments) {
-      arguments.workspace = pointer_to(memory_->address());
-      return (ready != nullptr ? ready->run(setup_.handle, arguments, nullptr).status
-                               : default_call_.run(arguments)) == 0;
+    const auto run = [this, ready,
+                      kernels = ready != nullptr ? ready->library_kernels() : 0](Arguments arguments) {
+      if (arguments.workspace == nullptr) arguments.workspace = pointer_to(memory_->address());
+      const auto launch = [&] {
+        return (ready != nullptr ? ready->run(setup_.handle, arguments, nullptr).status
+                                 : default_call_.run(arguments)) == 0;
+      };
+      if (ready != nullptr ? kernels == 0 || setup_.gpu.has_launched(kernels) : has_run_default_)
+        return launch();
+      const bool ran = LoadGate::pass(launch);
+      if (ready == nullptr) has_run_default_ = true;
+      if (ready != nullptr && ran) setup_.gpu.note_launch(kernels);
+      return ran;
     };
     return {run, memory_->address(), bytes, plan.innermost().kind().traits.emulates};
   }
 
-  std::optional<double> time_batch(const Plan& plan, int runs) {
+  std::optional<double> time_batch(const Plan& plan, int runs, Company company) {
     if (!plan.is_default() && !inspect(plan)) return std::nullopt;
     if (std::exchange(holds_probes_, false)) operands_.randomize(2);
-    const PlanUnderTest timed = subject(plan);
-    return timer_.time(runs, plan.is_default() ? 2 : executable(plan)->needs().launches, [&] {
+    const PlanUnderTest timed = subject(plan, company == Company::side_by_side ? BatchTimer::lanes : 1);
+    const int launches = plan.is_default() ? 2 : executable(plan)->needs().launches;
+    return timer_.time(runs, launches, company, [&](CUstream stream, int lane) {
       Arguments arguments = operands_.arguments(turn_++ % operands_.copies());
-      arguments.may_start_early = false;
+      if (signature().b_is_a) arguments.b = arguments.a;  // cuBLAS may choose another kernel for that.
+      arguments.stream = stream;
+      arguments.workspace =
+          pointer_to(timed.memory + lane * round_up(timed.memory_bytes, workspace_alignment));
+      arguments.may_start_early = company != Company::behind_a_kernel;
       return timed.run(arguments);
     });
   }
 
   const RelaxedCapture relaxed_;
+  const LoadGate gate_;
   const TrialSetup setup_;
   const Settings& settings_;
   const Driver& driver_;
@@ -215,7 +251,7 @@ class GpuTrials final : public PlanChecks {
   std::map<Plan, std::shared_ptr<const PreparedPlan>> executables_;
   std::map<Plan, std::string> faults_;  // Empty for a plan that passed.
   int turn_ = 0;
-  bool holds_probes_ = false;
+  bool holds_probes_ = false, has_run_default_ = false;
 };
 
 }  // namespace
@@ -224,13 +260,29 @@ std::unique_ptr<PlanChecks> open_gpu_trials(const TrialSetup& setup, const Setti
   return abandoning_on_error([&] { return std::make_unique<GpuTrials>(setup, settings); });
 }
 
-cublasHandle_t trial_handle(Gpu& gpu, const Classic& classic, int major) {
-  void*& kept = gpu.trial_handle(major);
-  auto* handle = static_cast<cublasHandle_t>(kept);
-  if (handle == nullptr && classic.cublasCreate_v2(&handle) != CUBLAS_STATUS_SUCCESS)
-    throw CudaError(CUDA_ERROR_OUT_OF_MEMORY, "cuBLAS couldn't make a handle for the trials");
-  kept = handle;
-  return handle;
+std::unique_ptr<PlanChecks> open_gpu_trials(TrialSetup setup, const Settings& settings,
+                                            const Signature& signature) {
+  abandoning_on_error([&] {
+    const RelaxedCapture relaxed(setup.gpu.driver());
+    const LoadGate gate(setup.before_load);
+    setup.handle = trial_handle(setup.gpu, setup.lt);
+    if (std::exchange(setup.signature, signature) == signature) return;
+    CallStyle& style = setup.style;
+    style.entry_point = {};
+    if (!std::exchange(style.algorithm, std::nullopt)) return;
+    const auto first = ask_heuristic(setup.lt, setup.handle, Descriptors(setup.lt, signature),
+                                     style.workspace, signature.reductions, 1);
+    if (!first.empty()) style.algorithm = first.front().algo;
+  });
+  return open_gpu_trials(setup, settings);
+}
+
+cublasHandle_t trial_handle(Gpu& gpu, const Classic& classic) {
+  return kept_handle(gpu.trial_handle(&classic), classic.cublasCreate_v2);
+}
+
+cublasLtHandle_t trial_handle(Gpu& gpu, const Lt& lt) {
+  return kept_handle(gpu.trial_handle(&lt), lt.cublasLtCreate);
 }
 
 }  // namespace tunable

@@ -52,7 +52,7 @@ OfflineGpu::OfflineGpu(int ordinal) {
   if (gpu_ == nullptr || lt_ == nullptr || classic_ == nullptr) {
     throw std::runtime_error(format("cuBLAS {} lacks a function that tuning needs", major));
   }
-  handle_ = reinterpret_cast<cublasLtHandle_t>(trial_handle(*gpu_, *classic_, major));
+  handle_ = reinterpret_cast<cublasLtHandle_t>(trial_handle(*gpu_, *classic_));
 }
 
 std::unique_ptr<PlanChecks> OfflineGpu::open_trials(const Signature& signature,

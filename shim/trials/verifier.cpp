@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <span>
 #include <utility>
 
 #include "shim/base/format.hpp"
@@ -45,6 +45,14 @@ Pattern graded_input(const Signature& signature, int role) {
   return pattern;
 }
 
+// Whether the call permits less precision than its types have. Default doesn't use that at every size.
+bool permits_shortcuts(const Signature& signature) {
+  const ComputeTypeInfo compute = info(signature.compute);
+  return !is_integer(signature.a.type) &&
+         (compute.input_digits < std::min(info(signature.a.type).digits, 24) ||
+          compute.accumulator == DataType::f16 || signature.fast_accumulation);
+}
+
 }  // namespace
 
 Verifier::Verifier(Gpu& gpu, CUstream stream, Operands& operands, const std::optional<Scalars>& own)
@@ -79,7 +87,8 @@ std::string Verifier::fault_of(const PlanUnderTest& plan, const PlanUnderTest& b
     fault = run_exact(ExactProbe(signature_, own_or_usual(signature_, std::nullopt), probes + 1), plan,
                       nullptr, false);
   if (fault.empty()) fault = compare_with_reference(plan);
-  if (fault.empty() && plan.emulates && !default_is_wrong_) fault = compare_errors(plan, by_default);
+  if (fault.empty() && !default_is_wrong_ && !signature_.bitwise)
+    fault = compare_with_default(plan, by_default);
   if (!fault.empty() || default_is_wrong_) return fault;
   if (signature_.bitwise) return difference_in_bits(plan, by_default);
 
@@ -90,17 +99,52 @@ std::string Verifier::fault_of(const PlanUnderTest& plan, const PlanUnderTest& b
   return fault.empty() ? fault_with_special_values(plan, by_default) : fault;
 }
 
+std::string Verifier::fault_beside_default(const PlanUnderTest& plan, const PlanUnderTest& by_default) {
+  std::string fault = run_exact(with_other_scalars_, plan, nullptr, false);
+  if (fault.empty()) fault = compare_with_reference(plan);
+  return fault.empty() ? compare_with_default(plan, by_default) : fault;
+}
+
+std::string Verifier::compare_with_default(const PlanUnderTest& plan, const PlanUnderTest& by_default) {
+  if (is_integer(signature_.a.type)) return {};
+  const std::string fault =
+      plan.emulates || permits_shortcuts(signature_) ? compare_errors(plan, by_default) : std::string();
+  return fault.empty() ? compare_uniformity(plan, by_default) : fault;
+}
+
+std::string Verifier::compare_uniformity(const PlanUnderTest& plan, const PlanUnderTest& by_default) {
+  for (const int role : {Role::a, Role::b}) {
+    if ((role == Role::a ? signature_.m : signature_.n) * signature_.batch == 1) continue;
+    fill_with_cancelling_terms(role);
+    if (!run(by_default, reference)) return "Default didn't run beside it";
+    if (!run(plan, tested)) return did_not_run;
+    const kernels::View d = operands_.view(Role::d, tested);
+    sweep(gpu_,
+          kernels::Uniformity{d, operands_.view(Role::d, reference).address,
+                              watch_for(role == Role::a ? "unequal bits for equal rows, in D"
+                                                        : "unequal bits for equal columns, in D"),
+                              role == Role::a},
+          d.elements(), stream_);
+  }
+  return first_finding();
+}
+
+void Verifier::fill_with_cancelling_terms(std::optional<int> role_with_equal_lines) {
+  for (const int role : {Role::a, Role::b}) {
+    Pattern pattern{role == Role::a ? Pattern::Kind::mirrored : Pattern::Kind::mirrored_negated, {1}, 101};
+    pattern.seed = operands_.seeded_for(role, pattern).seed;
+    pattern.mirror = signature_.k - 1;
+    pattern.differs_by_batch = !role_with_equal_lines;
+    pattern.differs_by_u = !role_with_equal_lines || (role != role_with_equal_lines && !signature_.b_is_a);
+    operands_.fill(role, 0, pattern);
+  }
+  zero_addends();
+}
+
 std::string Verifier::difference_in_bits(const PlanUnderTest& plan, const PlanUnderTest& other) {
   constexpr Tolerance none{0, 0, 0};
-  // The true sums are zero, so the results are all rounding error, which changes with the order of addition.
   operands_.randomize(2);
-  Pattern pattern{Pattern::Kind::mirrored, {1}, 101};
-  pattern.mirror = signature_.k - 1;
-  operands_.fill(Role::a, 0, pattern);
-  pattern.kind = Pattern::Kind::mirrored_negated;
-  pattern.seed = operands_.seeded_for(Role::b, pattern).seed;
-  operands_.fill(Role::b, 0, pattern);
-  zero_addends();
+  fill_with_cancelling_terms();
   std::string fault = compare(plan, other, none, "other bits on sums that cancel");
   if (!fault.empty()) return fault;
 
@@ -108,7 +152,9 @@ std::string Verifier::difference_in_bits(const PlanUnderTest& plan, const PlanUn
   operands_.randomize(2);
   if (!is_integer(signature_.scale_type))
     operands_.set_scalars({{0.7}, {signature_.beta == BetaClass::zero ? 0 : 1.3}});
+  passes_a_for_b_ = signature_.b_is_a;  // cuBLAS may choose another kernel for that.
   fault = compare(plan, other, none, "other bits on random data");
+  passes_a_for_b_ = false;
   return fault.empty() ? fault_with_special_values(plan, other) : fault;
 }
 
@@ -188,15 +234,21 @@ kernels::Reference Verifier::sum_precisely(std::int64_t most) {
   return sums;
 }
 
-// Follows `compare_with_reference`, and keeps its scalars. Tensor cores truncate, which shows most where no
-// terms cancel or a few dwarf the rest.
 std::string Verifier::compare_errors(const PlanUnderTest& plan, const PlanUnderTest& by_default) {
-  constexpr std::tuple<Pattern::Kind, const char*, double> kinds_of_data[] = {
-      {Pattern::Kind::normal, "normal", 1},
-      {Pattern::Kind::positive, "all-positive", 2},
-      {Pattern::Kind::wide, "wide-range", 2}};
+  struct Demand {
+    Pattern::Kind kind;
+    const char* name;
+    double allowed_ratio;
+  };
+  // Tensor cores truncate, which shows most where no terms cancel or a few dwarf the rest.
+  constexpr Demand of_emulation[] = {{Pattern::Kind::normal, "normal", 1},
+                                     {Pattern::Kind::positive, "all-positive", 2},
+                                     {Pattern::Kind::wide, "wide-range", 2}};
+  // Another order of addition may cost a few times Default's error. A narrower type costs far more.
+  constexpr Demand of_others[] = {{Pattern::Kind::normal, "normal", 4}};
   const Driver& driver = gpu_.driver();
-  for (const auto& [kind, name, allowed_ratio] : kinds_of_data) {
+  for (const auto& [kind, name, allowed_ratio] :
+       plan.emulates ? std::span<const Demand>(of_emulation) : of_others) {
     for (const int role : {Role::a, Role::b})
       operands_.fill(role, 0, operands_.seeded_for(role, {kind, {1}, 401}));
     zero_addends();
@@ -215,10 +267,11 @@ std::string Verifier::compare_errors(const PlanUnderTest& plan, const PlanUnderT
     for (const auto& each : samples)
       all = {all.of_d + each.of_d, all.of_other + each.of_other, all.of_result + each.of_result};
     // No plan needs to do better than rounding the result, whatever Default's luck.
-    const double bar = std::max(std::sqrt(all.of_other), 0x1p-24 * std::sqrt(all.of_result));
+    const double bar = std::max(std::sqrt(all.of_other),
+                                power_of_two(-info(signature_.d.type).digits) * std::sqrt(all.of_result));
     log::write(log::Channel::info, "an error of {:.2f} times Default's on {} data",
                std::sqrt(all.of_d / all.of_other), name);
-    if (!(std::sqrt(all.of_d) <= allowed_ratio * bar))
+    if (std::isfinite(all.of_other) && !(std::sqrt(all.of_d) <= allowed_ratio * bar))
       return format("{:.2f} times Default's error on {} data", std::sqrt(all.of_d) / bar, name);
   }
   return {};
@@ -229,7 +282,9 @@ bool Verifier::run(const PlanUnderTest& subject, int output_copy) {
   driver.check(driver.cuMemsetD8Async(subject.memory, kernels::sentinel,
                                       subject.memory_bytes + PlanUnderTest::fence_bytes, stream_),
                "erasing the workspace");
-  return subject.run(operands_.arguments(0, output_copy));
+  Arguments arguments = operands_.arguments(0, output_copy);
+  if (passes_a_for_b_) arguments.b = arguments.a;
+  return subject.run(arguments);
 }
 
 std::string Verifier::run_exact(const ExactProbe& probe, const PlanUnderTest& subject,

@@ -30,6 +30,7 @@ class Verifier {
   std::string fault_of_default(const PlanUnderTest& by_default);
   std::string fault_of(const PlanUnderTest& plan, const PlanUnderTest& by_default);
   std::string fault_with_special_values(const PlanUnderTest& plan, const PlanUnderTest& by_default);
+  std::string fault_beside_default(const PlanUnderTest& plan, const PlanUnderTest& by_default);
   std::string difference_in_bits(const PlanUnderTest& plan, const PlanUnderTest& other);
 
  private:
@@ -42,7 +43,13 @@ class Verifier {
                         bool fenced);
   std::string compare_with_reference(const PlanUnderTest& plan);
   kernels::Reference sum_precisely(std::int64_t most_samples);
+  // These three follow `compare_with_reference`, and keep its scalars and scales.
+  std::string compare_with_default(const PlanUnderTest& plan, const PlanUnderTest& by_default);
   std::string compare_errors(const PlanUnderTest& plan, const PlanUnderTest& by_default);
+  std::string compare_uniformity(const PlanUnderTest& plan, const PlanUnderTest& by_default);
+  // Makes every true sum zero, so that results are all rounding error, which changes with the order of
+  // addition.
+  void fill_with_cancelling_terms(std::optional<int> role_with_equal_lines = std::nullopt);
   // Runs both on the inputs as they are.
   std::string compare(const PlanUnderTest& plan, const PlanUnderTest& other, const Tolerance& tolerance,
                       const std::string& fault);
@@ -66,6 +73,7 @@ class Verifier {
       notes_;  // The findings, the exact probe's dot products, the reference's sums, and errors.
   std::vector<std::string> watched_;
   bool default_is_wrong_ = false;
+  bool passes_a_for_b_ = false;
 };
 
 }  // namespace tunable

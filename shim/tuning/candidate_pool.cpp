@@ -37,12 +37,13 @@ void CandidatePool::time_default() {
   own.candidate.needs.launches = splits_of(default_info_.algorithm) > 1 ? 2 : 1;
 
   // The application's first call would load the same heuristics and kernels, so that isn't charged to tuning.
-  const std::optional<double> first = trials_.time(own.candidate.plan, 1);
-  const Clock::duration first_took = Clock::now() - opened_;
-  const std::optional<double> second = first ? trials_.time(own.candidate.plan, 1) : std::nullopt;
+  const std::optional<double> first = trials_.time(own.candidate.plan, 1, Company::behind_a_kernel);
+  const Clock::duration first_took = Errand::now() - opened_;
+  const std::optional<double> second =
+      first ? trials_.time(own.candidate.plan, 1, Company::behind_a_kernel) : std::nullopt;
   if (!second)
     throw TuningAbandoned(Reason::invalid_arguments, "the library refuses the application's own call");
-  const Clock::duration second_took = Clock::now() - opened_ - first_took;
+  const Clock::duration second_took = Errand::now() - opened_ - first_took;
   if (deadline_ && first_took > second_took) *deadline_ += first_took - second_took;
 
   own.time_us = *second;
@@ -95,7 +96,7 @@ TimedCandidate* CandidatePool::enter(const Plan& plan) {
 
   if (request_.before_run) request_.before_run(plan);
   const double left_before = microseconds_left();
-  std::optional<double> time = trials_.time(plan, 1);
+  std::optional<double> time = trials_.time(plan, 1, Company::behind_a_kernel);
   longest_load_us_ = std::max(longest_load_us_, left_before - microseconds_left());
   // The first run may have loaded a kernel, so it stands only where another can't be afforded, or is of no
   // use.
@@ -119,25 +120,27 @@ bool CandidatePool::is_hopeless(double time_us) const {
   return is_quick() && time_us > hopeless_ratio * std::max(leading_us_, first_batch_us);
 }
 
-std::optional<double> CandidatePool::sample(TimedCandidate& timed, int runs) {
+std::optional<double> CandidatePool::sample(TimedCandidate& timed, int runs, Company company) {
   if (request_.before_run) request_.before_run(timed.candidate.plan);
-  const std::optional<double> time = trials_.time(timed.candidate.plan, runs);
+  const std::optional<double> time = trials_.time(timed.candidate.plan, runs, company);
   if (!time) {
     timed.candidate.failure = Candidate::Failure::did_not_run;
     return std::nullopt;
   }
+  if (company != Company::behind_a_kernel) return time;
   timed.candidate.times_us.push_back(*time);
   timed.host_times_us.push_back(trials_.latest_host_time());
   timed.spent_us += *time * runs;
   return time;
 }
 
-std::optional<CandidatePool::Pair> CandidatePool::sample_pair(TimedCandidate& plan, int runs, int turn) {
-  const int own_runs = runs_of_default(plan, runs);
+std::optional<CandidatePool::Pair> CandidatePool::sample_pair(TimedCandidate& plan, int runs, int turn,
+                                                              Company company) {
+  const int own_runs = company == Company::side_by_side ? runs : runs_of_default(plan, runs);
   std::optional<double> own_us;
-  if (turn % 2 == 0) own_us = sample(default_plan(), own_runs);
-  const std::optional<double> plan_us = sample(plan, runs);
-  if (turn % 2 == 1) own_us = sample(default_plan(), own_runs);
+  if (turn % 2 == 0) own_us = sample(default_plan(), own_runs, company);
+  const std::optional<double> plan_us = sample(plan, runs, company);
+  if (turn % 2 == 1) own_us = sample(default_plan(), own_runs, company);
   if (!own_us || !plan_us) return std::nullopt;
   has_compared_ = true;
   return Pair{*own_us, *plan_us};
@@ -194,12 +197,12 @@ const TimedCandidate* CandidatePool::fastest_mendable() const {
 }
 
 double CandidatePool::microseconds_left() const {
-  return deadline_ ? std::chrono::duration<double, std::micro>(*deadline_ - Clock::now()).count() : 1e15;
+  return deadline_ ? std::chrono::duration<double, std::micro>(*deadline_ - Errand::now()).count() : 1e15;
 }
 
 void CandidatePool::make_up_for_loading(double finish_us) {
   const std::chrono::microseconds owed(static_cast<std::int64_t>(std::min(finish_us, longest_load_us_)));
-  if (deadline_) deadline_ = std::max(*deadline_, Clock::now() + owed);
+  if (deadline_) deadline_ = std::max(*deadline_, Errand::now() + owed);
 }
 
 bool CandidatePool::is_disturbed() {

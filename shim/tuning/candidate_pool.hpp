@@ -11,8 +11,6 @@
 
 namespace tunable {
 
-using Clock = std::chrono::steady_clock;
-
 // A plan that has been timed.
 struct TimedCandidate {
   Candidate candidate;
@@ -36,7 +34,8 @@ class CandidatePool {
   const Settings& settings() const { return settings_; }
   Search search() const { return request_.search.value_or(settings_.search); }
   bool is_quick() const { return search() == Search::automatic; }
-  bool tries_only_guesses() const { return request_.tries_only_guesses; }
+  bool is_brief() const { return request_.scope != TuningRequest::Scope::search; }
+  bool is_spread_over_streams() const { return request_.is_spread_over_streams; }
   // 0 where it is unknown or says nothing.
   double floor_us() const;
   // For the quick pass, from Default's time.
@@ -61,14 +60,15 @@ class CandidatePool {
   bool is_hopeless(double time_us) const;
 
   // Microseconds for one run, from a batch of `runs`.
-  std::optional<double> sample(TimedCandidate& timed, int runs);
+  std::optional<double> sample(TimedCandidate& timed, int runs, Company company = Company::behind_a_kernel);
 
   // A sample of Default and one of a plan, back to back. Successive turns alternate their order, since the
   // clock drifts. A far slower Default makes fewer runs.
   struct Pair {
     double own_us, plan_us;
   };
-  std::optional<Pair> sample_pair(TimedCandidate& plan, int runs, int turn);
+  std::optional<Pair> sample_pair(TimedCandidate& plan, int runs, int turn,
+                                  Company company = Company::behind_a_kernel);
   double pair_us(const TimedCandidate& plan, int runs) const;
 
   bool is_within_limits(const TimedCandidate& timed) const;
@@ -106,6 +106,8 @@ class CandidatePool {
   std::vector<Candidate> candidates() const;
 
  private:
+  using Clock = Errand::Clock;
+
   void time_default();
   int runs_of_default(const TimedCandidate& plan, int runs) const;
 
@@ -113,7 +115,7 @@ class CandidatePool {
   const Settings& settings_;
   const TuningRequest& request_;
   const Rules rules_;
-  const Clock::time_point opened_ = Clock::now();  // Before the library is asked about Default.
+  const Clock::time_point opened_ = Errand::now();  // Before the library is asked about Default.
   const DefaultInfo default_info_;
   std::optional<Clock::time_point> deadline_;
   std::deque<TimedCandidate> timed_;

@@ -18,6 +18,7 @@ constexpr double longest_launch_us = 15;
 // call is read in full either way. A classic call is so only for a plan, and Default's trials also set up
 // their handle.
 constexpr double lt_dispatch = 0.01, classic_dispatch = 0.07;
+constexpr double scratch_dispatch = 0.1;  // For the event behind its use.
 // A busy host slows the two APIs unequally, so a classic call's plan must have this share to spare.
 constexpr double classic_margin = 0.04;
 constexpr double safely_ahead = 1.25, equal_times = 1.005, host_noise = 0.02;
@@ -36,11 +37,12 @@ EagerTimes time_eagerly(CandidatePool& pool, TimedCandidate& plan, double margin
   if (safely_ahead * scale * std::max(own_host_us, plan_host_us) < own.time_us) return {};
 
   const double dispatch_us =
-      own_host_us * (margin + (pool.default_info().is_classic ? classic_dispatch : lt_dispatch));
+      own_host_us * (margin + (pool.default_info().is_classic ? classic_dispatch : lt_dispatch) +
+                     (plan.candidate.needs.memory() > 0 ? scratch_dispatch : 0));
   const int runs = pool.runs_for(own.time_us, batch_us);
   const double pair_us = pool.pair_us(plan, runs) + runs * (own_host_us + plan_host_us);
   EagerTimes times;
-  for (int pair = 0; pair < (pool.tries_only_guesses() ? quick_pairs : most_pairs); ++pair) {
+  for (int pair = 0; pair < (pool.is_brief() ? quick_pairs : most_pairs); ++pair) {
     if (pair >= fewest_pairs && !pool.is_within_limits(plan)) break;
     if (pool.is_quick() && pair >= quick_pairs && beats(times.planned, times.own, clear_gain)) break;
     if (pair >= fewest_pairs && pool.microseconds_left() < pair_us) {

@@ -105,13 +105,14 @@ class Explorer {
   void run() {
     const Plan direct{algorithm_kind};
     const std::vector<Plan> frames = offered_frames();
-    if (frames.empty()) return search_in(direct, 1);
+    if (frames.empty() && !pool_.is_brief()) return search_in(direct, 1);
 
     for (const Plan& frame : frames) {
       if (!realigns(frame) || !skips_slow_plans()) try_first(frame, 2);
     }
     try_variations();
     if (!skips_slow_plans()) try_first(direct, 3);
+    if (pool_.is_brief()) return;
 
     // Each kind of plan near the front gets a search, the leading one first and longest.
     std::vector<Plan> leaders;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "shim/base/log.hpp"
+#include "shim/plan/plan_text.hpp"
 #include "shim/tuning/samples.hpp"
 
 namespace tunable {
@@ -17,7 +19,7 @@ struct Effort {
 };
 
 Effort effort_of(const CandidatePool& pool) {
-  if (pool.tries_only_guesses()) return {4, 2, 150};
+  if (pool.is_brief()) return {4, 3, 150};
   return pool.is_quick() ? Effort{8, 6, 400} : Effort{12, 12, 400};
 }
 
@@ -34,6 +36,29 @@ bool is_clear(const CandidatePool& pool, const std::vector<double>& challenger,
 
 // How far behind the leader a finalist may be before a round.
 double allowed_lag(int round) { return round == 0 ? 1.15 : round < 3 ? 1.06 : round < 6 ? 1.03 : 1.015; }
+
+// Whether the plan is no slower than Default in this company, as far as a few pairs can tell.
+bool holds_in(Company company, CandidatePool& pool, TimedCandidate& plan) {
+  constexpr int fewest_runs = 4, runs_side_by_side = 16, few_pairs = 3;
+  constexpr double clear_lead = 1.04;
+  const int runs = company == Company::side_by_side
+                       ? runs_side_by_side
+                       : std::max(pool.runs_for(plan.time_us, effort_of(pool).batch_us), fewest_runs);
+  std::vector<double> own, planned;
+  for (int pair = 0;
+       pair < fewest_pairs && (pair == 0 || pool.microseconds_left() > pool.pair_us(plan, runs)); ++pair) {
+    const std::optional<CandidatePool::Pair> sampled = pool.sample_pair(plan, runs, pair, company);
+    if (!sampled) return false;
+    own.push_back(sampled->own_us);
+    planned.push_back(sampled->plan_us);
+    const double gain = median_ratio(own, planned);
+    if (pair + 1 >= few_pairs && (gain > clear_lead || gain < 1 / clear_lead)) break;
+  }
+  log::write(log::Channel::info, "{:10.2f} us {}, against Default's {:.2f}: {}", median(planned),
+             company == Company::side_by_side ? "side by side" : "back to back", median(own),
+             to_text(plan.candidate.plan));
+  return median_ratio(planned, own) <= tie;
+}
 
 struct RaceEntry {
   TimedCandidate* timed;
@@ -128,6 +153,14 @@ bool duel(CandidatePool& pool, TimedCandidate& challenger) {
   own.time_us = median(held);
   challenger.time_us = median(challenged);
   return beats(charged, held, min_gain) && own.time_us >= challenger.time_us * (1 + min_gain);
+}
+
+bool holds_in_company(CandidatePool& pool, TimedCandidate& plan) {
+  // Only a kernel's ends overlap with its neighbour's, which is worth a few microseconds at most.
+  constexpr double most_overlap_us = 10;
+  const bool is_beyond_overlap = pool.default_plan().time_us - plan.time_us > most_overlap_us;
+  return (is_beyond_overlap || holds_in(Company::back_to_back, pool, plan)) &&
+         (!pool.is_spread_over_streams() || holds_in(Company::side_by_side, pool, plan));
 }
 
 }  // namespace tunable

@@ -14,4 +14,8 @@ std::vector<TimedCandidate*> race(CandidatePool& pool, std::vector<TimedCandidat
 // count. Leaves the medians in both plans, and returns whether the plan wins.
 bool duel(CandidatePool& pool, TimedCandidate& challenger);
 
+// Whether a plan that has won its duel is no slower than Default back to back either, nor side by side if the
+// process runs products so.
+bool holds_in_company(CandidatePool& pool, TimedCandidate& plan);
+
 }  // namespace tunable

@@ -1,6 +1,8 @@
 #include "shim/tuning/rules.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <string>
 
 #include "shim/base/format.hpp"
@@ -19,6 +21,13 @@ constexpr std::int32_t persistent_family = 66;
 constexpr BlockShape reduction_tile{32, 16};
 // Some kernels round their grid up to groups of tiles, of at most this many.
 constexpr int widest_group = 8;
+
+// A bit for each kind whose kernels the driver has refused.
+std::atomic<std::uint32_t>& kinds_without_image(int capability) {
+  static constinit std::array<std::atomic<std::uint32_t>, 256> by_capability{};
+  static_assert(most_kinds <= 32);
+  return by_capability[capability % by_capability.size()];
+}
 
 std::uint32_t restriction_of(const Settings& settings) {
   if (settings.deny.empty() && settings.solution_selection_method != 2 &&
@@ -125,6 +134,10 @@ bool Rules::overrules_default() const {
          (settings_.streamk_max_cus > 0 && signature_.sm_target == settings_.streamk_max_cus);
 }
 
+void Rules::note_lack_of_image(const Kind& kind) const {
+  kinds_without_image(capability_) |= 1U << id_of(kind);
+}
+
 Breadth Rules::breadth() const {
   Breadth breadth{
       settings_.search,
@@ -135,9 +148,13 @@ Breadth Rules::breadth() const {
       std::max(Breadth::usual_gain_permille, static_cast<std::int32_t>(1000 * settings_.min_gain)),
       std::min(Breadth::usual_trial_memory, settings_.tuning_memory_limit)};
   for (const Kind* kind : kinds()) {
-    if (kind->traits.revision > 0 && has_candidates(*kind))
+    if ((kinds_without_image(capability_) >> id_of(*kind) & 1) != 0) {
+      if (kind->traits.revision == 0) breadth.restaging = false;
+    } else if (kind->traits.revision > 0 && has_candidates(*kind)) {
       breadth.revisions[id_of(*kind)] = kind->traits.revision;
+    }
   }
+  breadth.checks = Breadth::on_one_stream;
   return breadth;
 }
 
@@ -148,9 +165,8 @@ bool Rules::accepts(const Winner& winner) const {
 }
 
 bool Rules::gains_enough(const Winner& winner) const {
-  // Without a time for Default, the row was written by hand or Default gave wrong results.
-  return overrules_default() || winner.default_ms <= 0 ||
-         winner.default_ms >= winner.time_ms * (1 + settings_.min_gain - rounding_slack);
+  return overrules_default() ||
+         static_cast<double>(winner.gain_permille()) >= 1000 * (settings_.min_gain - rounding_slack);
 }
 
 bool Rules::could_improve(const Winner& winner) const {
@@ -158,10 +174,12 @@ bool Rules::could_improve(const Winner& winner) const {
   const Breadth& then = winner.breadth;
   const std::int64_t budget = settings_.shape_budget_ms == 0 ? Breadth::unhurried : settings_.shape_budget_ms;
   const bool has_new_kind = !std::ranges::equal(then.revisions, today.revisions, std::greater_equal());
-  return has_new_kind || then.search < today.search || (today.restaging && !then.restaging) ||
-         then.max_workspace < today.max_workspace || then.scratch_limit < today.scratch_limit ||
-         then.min_gain_permille > today.min_gain_permille || then.trial_memory < today.trial_memory ||
-         then.budget_ms < budget || (winner.restriction != 0 && winner.restriction != restriction_);
+  const bool lacks_checks = !winner.plan.is_default() && then.checks < today.checks;
+  return winner.varying || lacks_checks || has_new_kind || then.search < today.search ||
+         (today.restaging && !then.restaging) || then.max_workspace < today.max_workspace ||
+         then.scratch_limit < today.scratch_limit || then.min_gain_permille > today.min_gain_permille ||
+         then.trial_memory < today.trial_memory || then.budget_ms < budget ||
+         (winner.restriction != 0 && winner.restriction != restriction_);
 }
 
 }  // namespace tunable

@@ -59,6 +59,8 @@ class Rules {
   // The settings ask for something that Default doesn't do, so a plan replaces it even if slower.
   bool overrules_default() const;
 
+  // No search on this sort of GPU claims the kind from then on, so a host that can load it still tries it.
+  void note_lack_of_image(const Kind& kind) const;
   Breadth breadth() const;
   std::uint32_t restriction() const { return restriction_; }
 

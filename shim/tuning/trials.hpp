@@ -22,7 +22,7 @@ class TuningAbandoned : public std::runtime_error {
       : std::runtime_error(detail),
         reason(why),
         may_pass(why != Reason::unverifiable && why != Reason::invalid_arguments &&
-                 why != Reason::no_kernel_image) {}
+                 why != Reason::no_kernel_image && why != Reason::budget_spent) {}
   Reason reason;
   bool may_pass;  // The cause lies in the moment rather than in the signature, so a later attempt may do
                   // better.
@@ -33,6 +33,13 @@ struct DefaultInfo {
   std::optional<Algorithm> algorithm;  // The one that it names, or else the library's first choice.
   std::int64_t workspace = 0;          // Bytes of the caller's that a plan can use.
   bool is_classic = false;
+};
+
+// What a product runs beside. Kernels overlap their neighbours unequally, so each can have another winner.
+enum class Company : std::uint8_t {
+  behind_a_kernel,  // A small ordinary one, as in most of a model.
+  back_to_back,     // Behind another product, as q, k and v are.
+  side_by_side      // With others on several streams.
 };
 
 // The GPU, as the tuner sees it: one signature, on operands that belong to the trials alone.
@@ -51,9 +58,9 @@ class Trials {
   // Nothing if the plan can't run this signature. Launches nothing.
   virtual std::optional<Needs> inspect(const Plan& plan) = 0;
 
-  // GPU microseconds for one run, from `runs` on operands that are not in the cache, each behind a small
-  // kernel. Nothing if it didn't run. The first call for a plan may include loading its kernels.
-  virtual std::optional<double> time(const Plan& plan, int runs) = 0;
+  // GPU microseconds for one run, from `runs` on operands that are not in the cache. Nothing if it didn't
+  // run. The first call for a plan may include loading its kernels.
+  virtual std::optional<double> time(const Plan& plan, int runs, Company company) = 0;
 
   // The host's microseconds to queue one run of the batch that was timed last.
   virtual double latest_host_time() const = 0;
@@ -65,7 +72,7 @@ class Trials {
   static constexpr std::string_view other_special_values = "other NaN or Inf than Default's";
 
   // The most runs, of the plan and of Default together, that `fault_of` makes.
-  static constexpr int runs_to_verify = 12;
+  static constexpr int runs_to_verify = 16;
 };
 
 // Trials that can also hold a plan to one rule, without tuning.
@@ -76,6 +83,9 @@ class PlanChecks : public Trials {
 
   // How the plan's NaN and Inf differ from Default's; empty if they don't.
   virtual std::string fault_with_special_values(const Plan& plan) = 0;
+
+  // Where it is less accurate than Default, or gives equal rows unequal bits; empty if neither.
+  virtual std::string fault_beside_default(const Plan& plan) = 0;
 };
 
 }  // namespace tunable

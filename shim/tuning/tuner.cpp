@@ -16,6 +16,7 @@ namespace {
 // Where a whole kind of kernel is wrong, its members fill the first places. After a few, the rest are
 // skipped.
 constexpr int most_verified = 40, most_wrong_of_a_kind = 3;
+constexpr int most_overtaken = 4;  // Plans that won a duel, and then lost in other company.
 // Of the budget, and of a long one no more than the races need.
 constexpr double share_after_search = 0.35;
 constexpr double longest_finish_us = 1e6;
@@ -88,8 +89,9 @@ Plan fallback_for(CandidatePool& pool, const TimedCandidate& winner, bool replac
   std::erase_if(lean, [&](const TimedCandidate* timed) { return pool.needs_scratch(*timed); });
   const double bar_us = pool.default_plan().time_us / (1 + pool.settings().min_gain);
   TimedCandidate* best = first_verified(pool, lean, replaces_default ? 1e300 : bar_us);
-  const bool wins =
-      best != nullptr && (replaces_default || (duel(pool, *best) && !burdens_the_host(pool, *best)));
+  const bool wins = best != nullptr &&
+                    (replaces_default ||
+                     (duel(pool, *best) && !burdens_the_host(pool, *best) && holds_in_company(pool, *best)));
   return wins && best->is_running() ? best->candidate.plan : Plan{};
 }
 
@@ -117,8 +119,8 @@ bool are_queued_alike(const TimedCandidate& x, const TimedCandidate& y) {
 // The plan to run in Default's place, if there is one. Leaves the times to record in both plans.
 TimedCandidate* champion(CandidatePool& pool, std::vector<TimedCandidate*> plans, double reserve_us,
                          bool replaces_default) {
-  const TimedCandidate& own = pool.default_plan();
-  for (;;) {
+  TimedCandidate& own = pool.default_plan();
+  for (int overtaken = 0;;) {
     plans = race(pool, plans, reserve_us);
     // Default's time so far is a rough one, so a plan that only matches it still gets its duel.
     TimedCandidate* best = first_verified(pool, plans, replaces_default ? 1e300 : 1.05 * own.time_us);
@@ -126,10 +128,14 @@ TimedCandidate* champion(CandidatePool& pool, std::vector<TimedCandidate*> plans
     const bool is_faster = duel(pool, *best);
     if (!best->is_running()) return nullptr;
     if (replaces_default) return best;
-    if (!is_faster) return spares_the_host(pool, *best) ? best : nullptr;
-    if (!burdens_the_host(pool, *best)) return best->is_running() ? best : nullptr;
+    const double own_us = own.time_us;
+    if (!is_faster && !spares_the_host(pool, *best)) return nullptr;
+    const bool burdens = is_faster && burdens_the_host(pool, *best);
+    if (!burdens && holds_in_company(pool, *best)) return best->is_running() ? best : nullptr;
+    own.time_us = own_us;
+    if (!burdens && ++overtaken == most_overtaken) return nullptr;
     std::erase_if(plans, [&](const TimedCandidate* other) {
-      return !other->is_running() || are_queued_alike(*other, *best);
+      return !other->is_running() || other == best || (burdens && are_queued_alike(*other, *best));
     });
   }
 }
@@ -144,7 +150,7 @@ void decide(CandidatePool& pool, const TuningRequest& request, Winner& winner) {
   for (const Plan& seed : request.seeds) pool.enter(seed);
   for (const Plan& guess : request.guesses) pool.enter(guess);
   const double finish_us = std::min(share_after_search * pool.microseconds_left(), longest_finish_us);
-  const bool explores = !pool.tries_only_guesses() || wrong || pool.standings().empty();
+  const bool explores = request.scope != TuningRequest::Scope::only_seeds;
   const std::optional<double> skipped_for_us =
       explores ? explore(pool, std::max(least_us, finish_us), pool.is_quick()) : std::nullopt;
   pool.make_up_for_loading(finish_us);
@@ -174,7 +180,7 @@ void decide(CandidatePool& pool, const TuningRequest& request, Winner& winner) {
   if (wrong) winner.default_ms = 0;
   winner.workspace = best->candidate.needs.workspace;
   winner.waves = best->candidate.needs.waves;
-  winner.fallback = fallback_for(pool, *best, replaces_default);
+  if (!pool.is_brief()) winner.fallback = fallback_for(pool, *best, replaces_default);
 }
 
 }  // namespace
@@ -187,7 +193,8 @@ TuningReport tune(Trials& trials, const Settings& settings, const TuningRequest&
   decide(pool, request, winner);
 
   winner.breadth = pool.rules().breadth();
-  winner.breadth.search = pool.search();
+  winner.breadth.search = pool.is_brief() ? Search::heuristic : pool.search();
+  if (request.is_spread_over_streams) winner.breadth.checks = Breadth::on_many_streams;
   if (!winner.plan.is_default()) winner.breadth.min_gain_permille = Breadth::usual_gain_permille;
   if (pool.was_hurried()) winner.breadth.budget_ms = request.budget_ms;
   winner.is_untried = winner.plan.is_default() && pool.was_hurried() && !pool.has_compared();

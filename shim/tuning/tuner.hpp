@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "shim/base/errand.hpp"
 #include "shim/options/settings.hpp"
 #include "shim/plan/winner.hpp"
 #include "shim/tuning/trials.hpp"
@@ -24,12 +25,18 @@ struct Candidate {
 };
 
 struct TuningRequest {
-  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+  Errand::Clock::time_point started = Errand::now();
   std::int64_t budget_ms = 0;    // From `started`; 0: no limit.
   std::optional<Search> search;  // In place of the settings'.
   std::vector<Plan> guesses;     // What won for similar signatures. Like seeds, but no reason to search.
-  bool tries_only_guesses = false;
-  std::vector<Plan> seeds;  // Raced and verified along with what the search finds.
+  enum class Scope : std::uint8_t {
+    search,
+    first_choices,  // The guesses, each kind's candidates and the library's first suggestions: few loads.
+    only_seeds
+  };
+  Scope scope = Scope::search;
+  bool is_spread_over_streams = false;  // Then a winner must hold side by side too.
+  std::vector<Plan> seeds;              // Raced and verified along with what the search finds.
   // Narrows the space beyond the settings; empty allows all. Never asked about Default.
   std::function<bool(const Plan&)> allows;
   std::uint32_t allows_digest = 0;  // Marks the winner as coming from a narrowed space.

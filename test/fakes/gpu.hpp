@@ -21,8 +21,10 @@ struct Work {
   std::vector<Span> spans;  // The device memory that it touches; checked when it runs.
   std::function<void()> compute;
   double microseconds = 0;
+  double back_to_back = 1, side_by_side = 1;  // Factors on a product's time.
   int wall_ms = 0;
   bool is_kernel = false;  // Subject to noise, and not computed while it is only being timed.
+  bool is_product = false;
   bool may_block = false;  // Never runs on the thread that queued it.
   bool crashes = false;
 };
@@ -40,6 +42,9 @@ int bind_device();
 
 // Returns whether this is the configuration's first launch in the current context.
 bool load_configuration(const std::string& name, bool is_default);
+
+// Invalidates the captures that this thread began, whatever their mode.
+void break_captures(const char* call);
 
 void add_to(std::string_view counter, long amount = 1);
 void misuse(const std::string& what);

@@ -15,11 +15,11 @@ struct Facts {
 };
 
 struct Effects {
-  double time = 1;
+  double time = 1, back_to_back = 1, side_by_side = 1;
   int wall_ms = 0, load_ms = 0;
   bool quarter = false, ignore_alpha = false, overrun = false, drop_k = false, write_padding = false;
   bool crash = false, refuse = false, gaussian = false, narrow_inputs = false, hide_nan = false;
-  bool fault_if_huge = false;
+  bool fault_if_huge = false, full_inputs = false, odd_last_row = false, odd_last_column = false;
 };
 
 class Rules {
@@ -58,8 +58,9 @@ struct Script {
   int context_sm_count = 0, driver_version = 13000, lt_version_12 = 120901, lt_version_13 = 130100;
   int green_streams = 0, cache_mib = 0, exit_ms = 0, refuses_images = 0, built_in_us = 1000;
   int free_mib = 81920, kernel_kib = 0, load_waits = 0, drift_period = 2000, seed = 1, arithmetic = 1;
+  int launch_blocking = 0, launch_us = 2;
   bool equal_times = false;
-  double noise = 0, drift = 0, disturb = 0;
+  double noise = 0, drift = 0, disturb = 0, built_in_error = 0;
   Rules rules;
   std::string trace, report;
 

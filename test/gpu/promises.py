@@ -79,10 +79,11 @@ def jax_training():
 
 @check
 def graphs_side_by_side():
-    """More graphs than SCRATCH_LIMIT has room for, replayed on four streams."""
+    """More graphs than a SCRATCH_LIMIT that is set has room for, replayed on four streams."""
     import torch
 
     shim().set_option("kernels", False)  # They need no scratch for this product.
+    shim().set_option("scratch_limit", "512MiB")
     weight = torch.randn(50257, 768, device="cuda").bfloat16()
     inputs = torch.randn(40, 200, 768, device="cuda").bfloat16()
     side, streams, graphs = torch.cuda.Stream(), [torch.cuda.Stream() for _ in range(4)], []
@@ -108,7 +109,7 @@ def graphs_side_by_side():
 
 @check
 def recomputation():
-    """A size past the family limit is tuned at its 64th call, which may be a checkpoint's second pass."""
+    """A size past the family limit keeps its bits, as a checkpoint's second pass needs."""
     import torch
 
     for search, rows in ("guided", 512), ("auto", 640):
@@ -119,8 +120,7 @@ def recomputation():
             x = torch.randn(tokens, 8192, device="cuda").bfloat16()
             first = torch.nn.functional.linear(x, weight, bias)
             assert all(torch.equal(torch.nn.functional.linear(x, weight, bias), first) for _ in range(70))
-        if search == "guided":
-            assert reasons()["family_limit"] > 0 and shim().get_stats()["tuning"]["signatures"] == 14
+    assert shim().get_stats()["tuning"]["attempts"] < 14
     print(reasons())
 
 
@@ -159,12 +159,13 @@ def nan_through_activations():
 
 @check
 def huge_outputs():
-    """GPT-2's head at over 2^31 elements: tuned, and on a neighbour's plan."""
+    """GPT-2's head at over 2^31 elements: tuned, and on its class's plan."""
     import torch
 
     weight = torch.randint(-1, 2, (50257, 128), device="cuda").bfloat16()
     shim().set_option("tuning_memory_limit", "12GiB")
     shim().set_option("family_limit", 1)
+    shim().set_option("shape_budget_ms", 5000)
     for tokens in 43002, 43001:
         x = torch.randint(-1, 2, (tokens, 128), device="cuda").bfloat16()
         found = x @ weight.T

@@ -3,9 +3,9 @@
 #
 #   test/gpu/sanitize.sh [BUILD_FOLDER [TOOL...]]
 #
-# memcheck watches whole tunings of misaligned and thin products. racecheck and synccheck are too slow for that, and
-# watch one small product for each form of kernel that has barriers. A check fails after CHECK_SECONDS (600).
-# Exits with 77 if it can't run here.
+# memcheck watches every plan that tuning tries for misaligned and thin products, and the checks of the first.
+# racecheck and synccheck are too slow for that, and watch one small product for each form of kernel that has barriers.
+# A check fails after CHECK_SECONDS (600). Exits with 77 if it can't run here.
 set -euo pipefail
 build=$(realpath "${1:-$(dirname "$0")/../../build}")
 tools=("${@:2}")
@@ -66,14 +66,28 @@ expect_right() {
   awk -v wanted="$1" '/^\{"status":0,.*"fault":""/ { ++right; next } { print } END { exit right != wanted }'
 }
 
+# The shim doesn't tune under a sanitizer, so the plans come from the log of a tuning without one.
 watch_tunings() {
-  "${shim[@]}" TUNABLE_SEARCH=heuristic TUNABLE_SHAPE_BUDGET_MS=0 TUNABLE_MAX_TUNING_SAMPLES=1 TUNABLE_VERBOSE=1 \
-    TUNABLE_LOG_FILE=log "${sanitizer[@]}" --tool "$1" --kernel-name kns=tunable_ "$host" "${tuned[@]}" |
-    expect_right "${#tuned[@]}"
+  local problem signature plan times number=0
+  for problem in "${tuned[@]}"; do
+    "${shim[@]}" TUNABLE_SEARCH=heuristic TUNABLE_SHAPE_BUDGET_MS=0 TUNABLE_MAX_TUNING_SAMPLES=1 TUNABLE_VERBOSE=1 \
+      TUNABLE_LOG_FILE=one.log TUNABLE_FILENAME=tuned.csv "$host" "$problem" | expect_right 1
+    signature=$(sed -n 's/.*measuring \(Gemm_.*\)/\1/p' one.log | head -n 1)
+    echo "prepare job ${problem#gemm }" >>commands
+    times=1,2,0,0,,,guided # A measured row without the mark of its checks is checked again.
+    while read -r plan; do
+      { grep ^Validator tuned.csv && echo "$signature,$plan,$times"; } >"$((++number)).csv"
+      printf 'api set_option tuning_override_file %s.csv\nlaunch job\nsync\n' "$number" >>commands
+      times=0
+    done < <(sed -n 's/.* us  //p' one.log | grep -v ^Algorithm)
+    rm one.log
+  done
+  "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_LOG_MASK=2 TUNABLE_LOG_FILE=log \
+    "${sanitizer[@]}" --tool "$1" --kernel-name kns=tunable_ "$host" <commands | sed '/^{/d'
   for kind in Restaged Interleaved Folded Direct Split Transposed Symmetric Buffered Skinny Streamed Wide Copied \
     Emulated Mended; do
-    echo "$kind plans run: $(grep -c "us  $kind" log)"
-    grep -q "us  $kind" log
+    echo "$kind plans run: $(grep -c ": $kind .*(winner, status 0)" log)"
+    grep -q ": $kind .*(winner, status 0)" log
   done
 }
 

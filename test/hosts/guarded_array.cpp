@@ -135,6 +135,13 @@ GuardedWorkspace::GuardedWorkspace(std::int64_t bytes) : bytes_(bytes), memory_(
   const std::vector<std::byte> fence(guard, fence_byte);
   for (const std::int64_t offset : {std::int64_t{0}, guard + bytes})
     memory_.upload(offset, fence.data(), guard);
+  memory_.upload(guard, fence.data(), std::min(bytes, guard));
+}
+
+bool GuardedWorkspace::was_used() const {
+  std::vector<std::byte> start(std::min(bytes_, guard));
+  memory_.download(guard, start.data(), std::ssize(start));
+  return std::ranges::count(start, fence_byte) != std::ssize(start);
 }
 
 std::string GuardedWorkspace::find_change() const {

@@ -75,6 +75,7 @@ class GuardedWorkspace {
 
   char* data() const { return memory_.at(GuardedArray::guard_bytes); }
   std::string find_change() const;
+  bool was_used() const;  // At its start.
 
  private:
   std::int64_t bytes_;

@@ -28,6 +28,7 @@ class Operands {
 
   // For a call that was refused, or never made.
   std::string find_change() const;
+  bool used_workspace() const { return workspace_ && workspace_->was_used(); }
 
  private:
   struct Output {

@@ -41,6 +41,7 @@ class Job {
     reply.text("fault",
                status_ == CUBLAS_STATUS_SUCCESS ? operands_.find_fault(digest) : operands_.find_change());
     reply.text("bits", std::to_string(digest));
+    reply.number("used_workspace", std::int64_t{operands_.used_workspace() ? 1 : 0});
   }
 
   void judge_untouched(Reply& reply) const { reply.text("fault", operands_.find_change()); }

@@ -33,12 +33,23 @@ class TrimmedKind final : public RecipeKind {
     const std::int64_t rows = round_down(whole.m, values[0]);
     if (rows == 0 || rows == whole.m) return std::nullopt;
     Recipe recipe;
-    const auto add = [&](Range range, bool is_edge) {
-      const BlockProduct part = product_in_place(whole, {range, {0, whole.n}, {0, whole.batch}});
-      recipe.add_product({part.signature, is_edge}, part.places);
-    };
-    add({0, rows}, false);
-    if (values[1] == 1) add({rows, whole.m - rows}, true);
+    const BlockProduct most = product_in_place(whole, {{0, rows}, {0, whole.n}, {0, 1}});
+    recipe.add_product({most.signature, false}, most.places);
+    if (values[1] == 0) return recipe;
+
+    // The rest is padded, so that it can run the same plan and get the same bits.
+    const std::int64_t rest = whole.m - rows, padded = round_up(rest, 8), line = 2 * whole.k;
+    const Place a{Place::staging}, d = a + round_up(padded * line, workspace_alignment);
+    recipe.staging = d.offset + round_up(2 * padded * whole.n, workspace_alignment);
+    const Transfer in{
+        {Place::a, 2 * rows * whole.a.ld}, a, 2 * whole.a.ld, 0, line, 0, line, line, rest, padded, 1};
+    const Transfer out{
+        d, {Place::d, 2 * rows}, 2 * padded, 0, 2 * whole.d.ld, 0, 2 * rest, 2 * rest, whole.n, whole.n, 1};
+    recipe.steps.emplace_back(CopyStep{{in}});
+    recipe.add_product(
+        {tight_signature(whole.a.type, whole.trans_a, whole.trans_b, padded, whole.n, whole.k), false},
+        {0, a, {Place::b}, d, d, {}});
+    recipe.steps.emplace_back(CopyStep{{out}});
     return recipe;
   }
 };

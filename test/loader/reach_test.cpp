@@ -31,15 +31,15 @@ TEST_CASE("A call that re-enters through the public cublasLtMatmul is counted on
   CHECK(stage.statistic("/calls") == 7);
 }
 
-TEST_CASE("Under SEARCH=auto a solver's products are tuned only if they come back") {
+TEST_CASE("Under SEARCH=auto a solver's products aren't tuned at first sight") {
   Stage stage;
   const bool is_solver = GENERATE(true, false);
   const std::string name = is_solver ? "libcusolver.so.12" : "libmodel.so";
   std::filesystem::create_symlink(loader_file("libplugin_13.so"), stage.folder / name);
   stage.environment["TUNABLE_SEARCH"] = "auto";
   CHECK(stage.play("factorisation", "./" + name)["right"] == "90");
-  CHECK(stage.statistic("/reasons/solver_call") == (is_solver ? 20 + 63 : 0));
-  CHECK((stage.statistic("/tuning/attempts") == 1) == is_solver);
+  CHECK(stage.statistic("/reasons/solver_call") == (is_solver ? 90 : 0));
+  CHECK((stage.statistic("/tuning/attempts") == 0) == is_solver);
   if (!is_solver) return;
   stage.environment["TUNABLE_REQUIRE_TUNED"] = "1";
   CHECK(stage.play("factorisation", "./" + name)["right"] == "90");

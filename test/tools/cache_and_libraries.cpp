@@ -60,6 +60,28 @@ struct Recorded : Machine {
 
 }  // namespace
 
+TEST_CASE("tune --pending measures the size classes that a run left, for the next run") {
+  const Machine machine;
+  const auto run_sizes = [&](const std::string& file) {
+    Words commands{built("test/bin/gemm_host")};
+    for (const char* n : {"2", "3", "4", "5", "200"}) commands.push_back(product + " n=" + n);
+    machine.job(commands, {{"TUNABLE_FILENAME", file}});
+    return lines_with(machine.read(file), "untried=1").size();
+  };
+  REQUIRE(run_sizes("first.csv") == 1);
+  CHECK_CONTAINS(machine.succeeds({"tune", "--pending"}).err, "1 measured, 0 failed");
+  CHECK_CONTAINS(machine.succeeds({"tune", "--pending"}).err, "0 measured, 0 failed");
+  CHECK(run_sizes("second.csv") == 0);
+  CHECK(lines_with(machine.read("second.csv"), " n=256 ").size() == 1);
+  CHECK(machine.tunable({"tune", "--pending", "first.csv"}).status == 2);
+  CHECK(machine.tunable({"tune"}).status == 2);
+
+  // Classes come through the tools that rewrite files.
+  machine.succeeds({"merge", "second.csv", "-o", "merged.csv"});
+  CHECK(lines_with(machine.read("merged.csv"), "class=n").size() ==
+        lines_with(machine.read("second.csv"), "class=n").size());
+}
+
 TEST_CASE("cache shows each platform and clears only its own files") {
   const Machine machine;
   CHECK_CONTAINS(machine.succeeds({"cache"}).out, machine / "home/.cache/tunableshim is empty");

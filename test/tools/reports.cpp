@@ -163,7 +163,7 @@ TEST_CASE("no hint asks for a change that a product near its floor can't gain fr
   CHECK(lines_with(text, " would").empty());
 }
 
-TEST_CASE("stand-in rows don't count as signatures that gained nothing") {
+TEST_CASE("pending rows don't count as signatures that gained nothing") {
   const Workbench bench;
   bench.write("r.csv",
               results({"Gemm_bf16_TN,m=64 n=8 k=64,Folded batch=merged,0.1,0.2,0,0,,,guided",

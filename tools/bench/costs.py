@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures under PyTorch where the shim costs GPU time: after tuning, on complex NaN, and out of scratch.
+"""Measures under PyTorch where the shim costs GPU time: after tuning, and on complex NaN.
 
     TUNABLE_FILENAME= LD_PRELOAD=build/lib/libtunableshim.so tools/bench/costs.py
 
@@ -8,7 +8,6 @@ The process must tune for itself, which the empty name ensures. Every time is th
 
 from __future__ import annotations
 
-import ctypes
 import statistics
 from typing import Any
 
@@ -52,32 +51,10 @@ def complex_nan() -> str:
     return f"complex products, Default and plan: {finite} us; on NaN {on_nan} us ({plan_of('m=3 n=15 k=1 ')})"
 
 
-def out_of_scratch() -> str:
-    ctypes.CDLL(None).tunable_set_option(b"kernels", b"0")  # They need no scratch for this product.
-    x, weight = (torch.randn(rows, 768, device="cuda", dtype=torch.bfloat16) for rows in (200, 50257))
-
-    def head() -> object:
-        return x @ weight.T
-
-    # Each graph has an output of its own, and so gets more of the device's memory until the limit is reached.
-    default, *graphs = default_and_plan(head)
-    held = [0, shim_summary()["device_memory_bytes"]]
-    while held[-1] > held[-2]:
-        graphs.append(captured(head))
-        held.append(shim_summary()["device_memory_bytes"])
-    plan = plan_of("m=50257 n=200 ")
-    if len(graphs) < 3:
-        raise SystemExit(f"This plan's graphs don't use up SCRATCH_LIMIT: {plan}")
-    return (
-        f"GPT-2's head: Default {microseconds(default):.0f} us, the first graph {microseconds(graphs[0]):.0f} us, "
-        f"graph {len(graphs)} with host memory {microseconds(graphs[-1]):.0f} us ({plan})"
-    )
-
-
 def main() -> None:
     # One stream for everything, and not the default one, which can't be captured.
     with torch.cuda.stream(torch.cuda.Stream()):
-        for measure in (after_tuning, complex_nan, out_of_scratch):
+        for measure in (after_tuning, complex_nan):
             print(measure(), flush=True)
 
 

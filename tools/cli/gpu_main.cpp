@@ -5,11 +5,13 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "shim/base/file_pattern.hpp"
 #include "shim/base/format.hpp"
 #include "shim/base/text.hpp"
 #include "shim/options/environment.hpp"
+#include "shim/options/options.hpp"
 #include "tools/bench/bench.hpp"
-#include "tools/tune/tune.hpp"
+#include "tools/tune/pending.hpp"
 
 namespace tunable {
 namespace {
@@ -55,9 +57,8 @@ void add_assumptions(CLI::App& command, Assumptions& assumptions) {
 CLI::App* add_tune(CLI::App& app, TuneArguments& arguments) {
   CLI::App* command = app.add_subcommand(
       "tune", "Tune every problem in some files, on all local GPUs. Run it again to resume.");
-  command
-      ->add_option("FILE", arguments.inputs, "Any file that `tunable import` reads, or an 'op,params' line")
-      ->required();
+  CLI::Option* files = command->add_option("FILE", arguments.inputs,
+                                           "Any file that `tunable import` reads, or an 'op,params' line");
   add_assumptions(*command, arguments.assumptions);
   command
       ->add_option("--param", arguments.parameters,
@@ -83,7 +84,16 @@ CLI::App* add_tune(CLI::App& app, TuneArguments& arguments) {
   command->add_flag("--alone", arguments.alone,
                     "Tune everything, even as one rank under srun, mpirun or torchrun");
   command->add_flag("-q,--quiet", arguments.quiet, "Report only what goes wrong");
+  command
+      ->add_flag(
+          "--pending", arguments.pending,
+          "In place of files: measure the size classes that earlier runs left, and put them in the cache")
+      ->excludes(files)
+      ->excludes("--param", "--retune", "--log");
   add_settings(*command, "-o,--output");
+  command->callback([&arguments] {
+    if (arguments.inputs.empty() && !arguments.pending) throw CLI::RequiredError("FILE");
+  });
   return command;
 }
 
@@ -125,6 +135,17 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
   add_settings(*command, "--results");
 }
 
+int run_pending(TuneArguments& arguments) {
+  const Environment environment = read_environment();
+  for (const std::string& warning : environment.warnings)
+    std::fprintf(stderr, "tunable: %s\n", warning.c_str());
+  arguments.settings = with_absolute_paths(environment.settings);
+  const std::string folder = expand_pattern(arguments.settings.cache_dir, 0);
+  if (keeps_nothing(folder)) throw std::runtime_error("--pending: there is no cache; set TUNABLE_CACHE_DIR");
+  return tune_pending(arguments,
+                      {folder, environment.is_set("cache_dir") ? Trust::any_owner : Trust::own_files});
+}
+
 int run(int count, char** words) {
   CLI::App app("The subcommands of tunable that need a GPU.", "tunable");
   app.require_subcommand(1);
@@ -137,6 +158,7 @@ int run(int count, char** words) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : usage_status;
   }
+  if (tuning.pending) return run_pending(tuning);
   // Both commands are there to measure, and what they write must be complete by itself.
   setenv("TUNABLE_CACHE_DIR", "", 1);
   unsetenv("TUNABLE_RESULTS_PATH");

@@ -30,6 +30,7 @@ Json json_of(const Winner& winner) {
           // By way of text, or 0.1f would show as 0.10000000149.
           {"waves", parse_decimal(format("{}", winner.waves)).value_or(0)},
           {"fallback", to_text(winner.fallback)},
+          {"class", winner.varying ? Json(to_text(*winner.varying)) : Json()},
           {"search", option::show(breadth.search)},
           {"limits",
            {{"restaging", breadth.restaging},

@@ -72,7 +72,7 @@ Report make_report(const Results& results, const std::optional<Peaks>& peaks, co
     if (const auto called = calls.extract(signature)) row.calls = called.mapped().calls;
     row.default_ms = winner.default_ms;
     row.time_ms = winner.time_ms;
-    row.is_stand_in = winner.is_stand_in();
+    row.is_pending = winner.is_pending();
     if (peaks) row.floor_ms = floor_ms(winner.signature, *peaks);
     if (row.is_measured()) row.saved_ms = (row.default_ms - row.time_ms) * report.weight_of(row);
     row.emulation_saves_ms = saved_by_emulation_ms(winner, results.platform, peaks) * report.weight_of(row);
@@ -112,11 +112,10 @@ std::vector<std::pair<std::string, std::string>> Report::headlines() const {
     before += row.default_ms * weight_of(row);
     saved += row.saved_ms;
   }
-  const std::size_t stand_ins = std::ranges::count_if(rows, &ReportRow::is_stand_in);
+  const std::size_t pending = std::ranges::count_if(rows, &ReportRow::is_pending);
   std::vector<std::pair<std::string, std::string>> figures{
-      {"Signatures made faster",
-       format("{} of {}", count_text(faster), count_text(rows.size() - stand_ins))}};
-  if (stand_ins > 0) figures.emplace_back("Other sizes, not measured", count_text(stand_ins));
+      {"Signatures made faster", format("{} of {}", count_text(faster), count_text(rows.size() - pending))}};
+  if (pending > 0) figures.emplace_back("Other sizes, not measured", count_text(pending));
   if (measured == 0) return figures;
   figures.emplace_back("Geometric mean", ratio_text(std::exp(logarithms / static_cast<double>(measured))));
   figures.emplace_back("Best speed-up", ratio_text(best));

@@ -24,7 +24,7 @@ struct ReportRow {
   double saved_ms = 0;            // Over all calls, if the report is weighted.
   double tuning_ms = 0;           // What the run spent on it.
   double emulation_saves_ms = 0;  // An estimate, over the same calls as `saved_ms`.
-  bool is_stand_in = false;
+  bool is_pending = false;
   std::vector<std::string> hints;
 
   bool is_measured() const { return default_ms > 0 && time_ms > 0; }

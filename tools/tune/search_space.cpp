@@ -45,7 +45,9 @@ class NarrowedTrials final : public Trials {
     return std::make_unique<NarrowedCatalog>(whole_.catalog(product), space_);
   }
   std::optional<Needs> inspect(const Plan& plan) override { return whole_.inspect(plan); }
-  std::optional<double> time(const Plan& plan, int runs) override { return whole_.time(plan, runs); }
+  std::optional<double> time(const Plan& plan, int runs, Company company) override {
+    return whole_.time(plan, runs, company);
+  }
   double latest_host_time() const override { return whole_.latest_host_time(); }
   std::string fault_of(const Plan& plan) override { return whole_.fault_of(plan); }
 

@@ -16,7 +16,7 @@ struct TuneArguments {
   std::vector<int> devices;  // Empty: all.
   std::string log, cublas;
   std::int64_t timeout_s = 120;
-  bool retune = false, alone = false, quiet = false;
+  bool pending = false, retune = false, alone = false, quiet = false;
   Settings settings;
   bool budget_is_set = false, results_are_named = false;
 };

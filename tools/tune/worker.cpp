@@ -16,21 +16,6 @@ namespace {
 
 constexpr int most_attempts = 4;  // While other work disturbs the timings.
 
-// OfflineGpu takes the copy that is loaded already. Returns its version.
-std::int64_t load_cublas(const std::string& library) {
-  void* lt = dlopen(library.c_str(), RTLD_LAZY);
-  if (lt == nullptr) throw std::runtime_error(dlerror());
-  const auto version = reinterpret_cast<decltype(&cublasLtGetVersion)>(dlsym(lt, "cublasLtGetVersion"));
-  const int major = version == nullptr ? 0 : static_cast<int>(version() / 10000);
-  if (std::ranges::count(supported_majors, major) == 0)
-    throw std::runtime_error(format("{} isn't cuBLASLt 12 or 13", library));
-  const std::string classic = library.substr(0, library.rfind('/') + 1) + soname(Library::classic, major);
-  if (dlopen(classic.c_str(), RTLD_LAZY) == nullptr) throw std::runtime_error(dlerror());
-  if (loaded_lt(major) == nullptr)
-    throw std::runtime_error(format("{} lacks a function that tuning needs", library));
-  return loaded_lt(major)->version;
-}
-
 GpuDescription describe(const OfflineGpu& gpu) {
   const Driver& driver = gpu.gpu().driver();
   GpuDescription description{gpu.device()};
@@ -87,6 +72,20 @@ void answer(const OfflineGpu& gpu, const Signature& signature, const Settings& s
 }
 
 }  // namespace
+
+std::int64_t load_cublas(const std::string& library) {
+  void* lt = dlopen(library.c_str(), RTLD_LAZY);
+  if (lt == nullptr) throw std::runtime_error(dlerror());
+  const auto version = reinterpret_cast<decltype(&cublasLtGetVersion)>(dlsym(lt, "cublasLtGetVersion"));
+  const int major = version == nullptr ? 0 : static_cast<int>(version() / 10000);
+  if (std::ranges::count(supported_majors, major) == 0)
+    throw std::runtime_error(format("{} isn't cuBLASLt 12 or 13", library));
+  const std::string classic = library.substr(0, library.rfind('/') + 1) + soname(Library::classic, major);
+  if (dlopen(classic.c_str(), RTLD_LAZY) == nullptr) throw std::runtime_error(dlerror());
+  if (loaded_lt(major) == nullptr)
+    throw std::runtime_error(format("{} lacks a function that tuning needs", library));
+  return loaded_lt(major)->version;
+}
 
 void work(int ordinal, const std::string& library, const Settings& settings, const SearchSpace& space,
           Channel& channel) {

@@ -19,4 +19,8 @@ int count_gpus_in_a_child();
 // The version that a worker would get from `library`.
 Parsed<std::int64_t> cublas_version_in_a_child(const std::string& library);
 
+// Loads a cuBLASLt and the cuBLAS beside it, for OfflineGpu to take. Returns its version, or throws with the
+// cause.
+std::int64_t load_cublas(const std::string& library);
+
 }  // namespace tunable::offline

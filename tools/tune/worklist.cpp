@@ -29,7 +29,7 @@ std::vector<Plan> seeds_of(const Problem& problem, std::vector<Winner> earlier) 
 void replace_rows(const std::string& path, Trust trust, const Platform& platform, const Winner& winner) {
   rewrite_results(LockedFile(path, lock_patience, trust), platform, [&](std::deque<Winner>& rows) {
     std::erase_if(rows, [&](const Winner& row) {
-      return row.signature == winner.signature && row.restriction == winner.restriction;
+      return row.signature == winner.signature && row.restriction == winner.restriction && !row.varying;
     });
     rows.push_back(winner);
   });
@@ -84,7 +84,8 @@ std::deque<TuningRecord> Worklist::pending_for(const Device& device) {
 void Worklist::save(const Device& device, Winner winner) {
   bool replaces = false;
   for (const Winner& earlier : archive_.find(settings_, device, winner.signature).winners) {
-    if (earlier.restriction != winner.restriction || earlier.breadth < winner.breadth) continue;
+    if (earlier.varying || earlier.restriction != winner.restriction || earlier.breadth < winner.breadth)
+      continue;
     // It raced the earlier winner, so it stands for that search too.
     winner.breadth = earlier.breadth;
     replaces = true;

@@ -8,6 +8,7 @@ namespace {
 
 // Enough for the counters and descriptors that unsplit kernels keep there.
 constexpr std::int64_t small_workspace = 64 * kib;
+constexpr std::int64_t first_heuristic_that_breaks_captures = 130501;  // NVIDIA's issue 6288786.
 
 // cuBLASLt keeps several attributes in 16 bits, and would wrap a larger value into another algorithm.
 constexpr auto parameters = [] {
@@ -62,6 +63,8 @@ class AlgorithmKind final : public Kind {
 
 Preparation prepare_library_product(const Site& site, const Signature& product,
                                     const std::optional<Algorithm>& named, const Rules& rules) {
+  if (!named && site.is_capturing && site.lt.version >= first_heuristic_that_breaks_captures)
+    throw TuningAbandoned(Reason::capturing, "cuBLAS can't be asked for an algorithm during a capture");
   // What the library chooses here may run without having been verified, so it is kept from splitting K.
   const std::int64_t unnamed_workspace = product.starved ? 0 : small_workspace;
   LtCatalog catalog(site.lt, site.handle, product, named ? INT64_MAX : unnamed_workspace, named.has_value());

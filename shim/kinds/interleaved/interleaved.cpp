@@ -117,11 +117,6 @@ class InterleavedKind final : public RecipeKind {
     return offers;
   }
 
-  std::optional<Plan> borrowed(const Signature& /*signature*/, const Plan& plan,
-                               const Resources& /*resources*/) const override {
-    return plan;
-  }
-
  private:
   std::optional<Recipe> draft(const Signature& signature, const Plan::Values& values) const override {
     return interleaved_recipe(signature, values[0]);

@@ -1,5 +1,6 @@
 // A restaging cuts D into panels. For each it copies what is misaligned into staging memory, runs an
-// aligned product, and copies the result out. K is never cut, so each result is rounded once.
+// aligned product, and copies the result out. K is never cut, so each result is rounded once, and every panel
+// runs the same algorithm, so equal rows get equal bits.
 #include "shim/kinds/restaged/recipe.hpp"
 
 #include <algorithm>
@@ -15,11 +16,13 @@ std::int64_t staged_pitch(std::int64_t width_bytes) {
   return round_up(width_bytes, width_bytes >= 1024 ? 128 : fast_alignment);
 }
 
-std::vector<Range> panels_of(std::int64_t size, std::int64_t panel) {
+// What lies between `size` and `whole` is a panel of its own.
+std::vector<Range> panels_of(std::int64_t size, std::int64_t panel, std::int64_t whole = 0) {
   if (panel == 0) panel = size;
   std::vector<Range> panels;
   for (std::int64_t start = 0; start < size; start += panel)
     panels.push_back({start, std::min(panel, size - start)});
+  if (size < whole) panels.push_back({size, whole - size});
   return panels;
 }
 
@@ -34,12 +37,11 @@ class Builder {
     if (restaging_.k == Edge::peel || m == 0 || n == 0 || !panels_are_sound(m, n)) return std::nullopt;
 
     for (const Range& batches : panels_of(whole_.batch, restaging_.panel_batch)) {
-      for (const Range& columns : panels_of(n, restaging_.panel_n)) {
-        for (const Range& rows : panels_of(m, restaging_.panel_m)) add_panel({rows, columns, batches});
+      for (const Range& columns : panels_of(n, restaging_.panel_n, whole_.n)) {
+        for (const Range& rows : panels_of(m, restaging_.panel_m, whole_.m))
+          add_panel({rows, columns, batches});
       }
     }
-    if (m < whole_.m) add_edge({{m, whole_.m - m}, {0, whole_.n}, {0, whole_.batch}});
-    if (n < whole_.n) add_edge({{0, m}, {n, whole_.n - n}, {0, whole_.batch}});
     if (too_large_) return std::nullopt;
     return std::move(recipe_);
   }
@@ -47,8 +49,8 @@ class Builder {
  private:
   // Room in the staging memory for one operand, and the part of the operand that it holds.
   struct Slot {
-    std::optional<Place> place;
-    std::int64_t holds_offset = -1, holds_bytes = 0;
+    Place place;
+    std::int64_t bytes = 0, holds_offset = -1, holds_bytes = 0;
   };
 
   bool panels_are_sound(std::int64_t m, std::int64_t n) const {
@@ -59,30 +61,32 @@ class Builder {
     const auto count = [](std::int64_t size, std::int64_t panel) {
       return panel == 0 || panel >= size ? 1.0 : static_cast<double>(divide_up(size, panel));
     };
-    return 3 * count(m, panel_m) * count(n, panel_n) * count(whole_.batch, panel_batch) + 2 <=
+    return 3 * (count(m, panel_m) + (m < whole_.m ? 1 : 0)) * (count(n, panel_n) + (n < whole_.n ? 1 : 0)) *
+               count(whole_.batch, panel_batch) <=
            Recipe::most_steps;
   }
 
-  bool is_padded(Dimension dimension) const {
+  bool is_padded(const Signature& panel, Dimension dimension) const {
     const Edge edge = dimension == Dimension::m   ? restaging_.m
                       : dimension == Dimension::n ? restaging_.n
                                                   : restaging_.k;
-    return edge == Edge::pad && size_of(whole_, dimension) % granule_ != 0;
+    return edge != Edge::keep && size_of(edge == Edge::pad ? whole_ : panel, dimension) % granule_ != 0;
   }
 
-  bool must_move(Matrix matrix) const {
+  bool must_move(const Signature& panel, Matrix matrix) const {
     if (restaging_.only != 0) return (restaging_.only >> static_cast<int>(matrix) & 1) != 0;
     const Storage held = storage(whole_, matrix);
-    return line_alignment(whole_, matrix) < fast_alignment || is_padded(held.along) || is_padded(held.across);
+    return line_alignment(whole_, matrix) < fast_alignment || is_padded(panel, held.along) ||
+           is_padded(panel, held.across);
   }
 
-  bool bias_must_move() const {
+  bool bias_must_move(const Signature& panel) const {
     const std::int64_t stride_bytes = whole_.bias_stride * bytes_of(bias_type_of(whole_));
     return alignment_class(whole_.side_alignment[Side::bias] | stride_bytes) < fast_alignment ||
-           is_padded(Dimension::m);
+           is_padded(panel, Dimension::m);
   }
 
-  // The first panel is the largest in every direction, so the room that it gets serves the others.
+  // The first panel that needs a slot is the largest, unless both sizes are peeled.
   Transfer into_slot(Slot& slot, Place from, const Storage& source, std::int64_t width, std::int64_t lines,
                      bool shared) {
     const std::int64_t bytes = source.element_bytes;
@@ -92,12 +96,12 @@ class Builder {
       too_large_ = true;
       return {};
     }
-    if (!slot.place) {
-      slot.place = Place{Place::staging, recipe_.staging};
-      recipe_.staging += round_up(pitch * lines * batches, workspace_alignment);
+    if (slot.bytes < pitch * lines * batches) {
+      slot = {{Place::staging, recipe_.staging}, round_up(pitch * lines * batches, workspace_alignment)};
+      recipe_.staging += slot.bytes;
     }
     return {from,
-            *slot.place,
+            slot.place,
             source.ld * bytes,
             source.stride * bytes,
             pitch,
@@ -148,18 +152,20 @@ class Builder {
 
   void add_panel(const Block& block) {
     const BlockProduct outer = product_in_place(whole_, block);
+    const Signature& panel = outer.signature;
     BlockProduct inner = outer;
     for (const Dimension dimension : all_dimensions) {
       std::int64_t& size = size_of(inner.signature, dimension);
-      if (is_padded(dimension)) size = round_up(size, granule_);
+      if (is_padded(panel, dimension)) size = round_up(size, granule_);
     }
 
     CopyStep in, out;
-    if (must_move(Matrix::a)) copy_unless_held(a_, stage(Matrix::a, a_, outer, inner), in);
-    if (must_move(Matrix::b)) copy_unless_held(b_, stage(Matrix::b, b_, outer, inner), in);
-    if (uses_bias(whole_.epilogue) && restaging_.only == 0 && bias_must_move()) stage_bias(outer, inner, in);
+    if (must_move(panel, Matrix::a)) copy_unless_held(a_, stage(Matrix::a, a_, outer, inner), in);
+    if (must_move(panel, Matrix::b)) copy_unless_held(b_, stage(Matrix::b, b_, outer, inner), in);
+    if (uses_bias(whole_.epilogue) && restaging_.only == 0 && bias_must_move(panel))
+      stage_bias(outer, inner, in);
     const bool reads_c = whole_.beta != BetaClass::zero;
-    if (must_move(Matrix::d) || (reads_c && must_move(Matrix::c))) {
+    if (must_move(panel, Matrix::d) || (reads_c && must_move(panel, Matrix::c))) {
       // C and D share a slot, and the product runs in place there.
       const Transfer c = stage(Matrix::c, d_, outer, inner);
       const Transfer d = stage(Matrix::d, d_, outer, inner);
@@ -172,13 +178,6 @@ class Builder {
     if (!in.transfers.empty()) recipe_.steps.emplace_back(std::move(in));
     recipe_.add_product({inner.signature, false}, inner.places);
     if (!out.transfers.empty()) recipe_.steps.emplace_back(std::move(out));
-  }
-
-  void add_edge(const Block& block) {
-    for (const Block& piece : pieces_that_are_not_huge(whole_, block)) {
-      const BlockProduct edge = product_in_place(whole_, piece);
-      recipe_.add_product({edge.signature, true}, edge.places);
-    }
   }
 
   const Signature& whole_;

@@ -10,7 +10,7 @@ namespace tunable {
 enum class Edge : std::uint8_t {
   keep,  // Leave it ragged.
   pad,   // Round it up with zeros, which stages every operand that has it.
-  peel,  // Round it down, and compute the rest in a product of its own. Never for k.
+  peel,  // Round it down, and pad only the rest, as a panel of its own. Never for k.
 };
 
 struct Restaging {

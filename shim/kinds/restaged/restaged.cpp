@@ -146,14 +146,6 @@ class RestagedKind final : public RecipeKind {
     return offers;
   }
 
-  std::optional<Plan> borrowed(const Signature& signature, const Plan& plan,
-                               const Resources& resources) const override {
-    const std::optional<Recipe> made = recipe(signature, plan.values);
-    if (!made || made->staging <= resources.staging) return plan;
-    const std::optional<Restaging> cut = in_panels(signature, restaging_of(plan.values), resources.staging);
-    return cut ? std::optional(Plan::of(*this, values_of(*cut))) : std::nullopt;
-  }
-
  private:
   std::optional<Recipe> draft(const Signature& signature, const Plan::Values& values) const override {
     return can_be_realigned(signature) ? restaged_recipe(signature, restaging_of(values)) : std::nullopt;

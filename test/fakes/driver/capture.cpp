@@ -56,6 +56,14 @@ void mark_unsafe(const char* call) {
   }
 }
 
+void break_captures(const char* call) {
+  driver_call([&] {
+    for (const auto& capture : machine().captures) {
+      if (capture->thread == std::this_thread::get_id()) invalidate(*capture, call);
+    }
+  });
+}
+
 void capture_task(Stream& stream, Task task) {
   require(!stream.capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   ++stream.point.nodes[stream.id];

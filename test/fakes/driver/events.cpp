@@ -51,7 +51,7 @@ CUresult cuEventRecord(CUevent handle, CUstream stream_handle) {
     if (stream->capture) return;
     const auto clock_us = event->clock_us = std::make_shared<double>();
     event->milestone = {stream, stream->submitted + 1};
-    event->behind_delay = stream->timing;
+    event->behind_delay = stream->timing && script()->launch_blocking == 0;
     enqueue(*stream, {.done = [clock_us](Stream& reached) { *clock_us = reached.clock_us; }});
   });
 }
@@ -99,6 +99,7 @@ CUresult cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned /*fl
     if (stream->capture) {
       invalidate(*stream->capture, "waiting for an uncaptured event", CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
     }
+    if (event->milestone.stream->timing && !stream->timing) stream->timing = stream->is_a_lane = true;
     const auto catch_up = [clock_us = event->clock_us](Stream& waiter) {
       waiter.clock_us = std::max(waiter.clock_us, *clock_us);
     };

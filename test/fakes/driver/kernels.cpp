@@ -19,7 +19,7 @@ using kernels::Complex;
 
 namespace {
 
-constexpr double launch_us = 2, bytes_per_microsecond = 2.5e6, cache_speed_up = 4;
+constexpr double bytes_per_microsecond = 2.5e6, cache_speed_up = 4;
 
 // A copy that is small enough is served by the cache.
 double microseconds_to(const kernels::Copy& copy) {
@@ -33,7 +33,7 @@ template <typename Arguments>
 Work prepare(const void* parameter, unsigned blocks, unsigned threads) {
   Arguments arguments;
   std::memcpy(static_cast<void*>(&arguments), parameter, sizeof arguments);
-  Work work{.microseconds = launch_us};
+  Work work{.microseconds = static_cast<double>(script()->launch_us)};
   if constexpr (std::is_same_v<Arguments, kernels::Delay>) {
     work.microseconds += static_cast<double>(arguments.nanoseconds) / 1e3;
   } else if constexpr (requires { run_reference(arguments, blocks); }) {
@@ -129,7 +129,9 @@ CUresult cuModuleLoadData(CUmodule* handle, const void* image) {
   return driver_call([&] {
     require(image != nullptr);
     mark_unsafe("cuModuleLoadData");
-    if (script()->refuses_images) throw Failure{CUDA_ERROR_NO_BINARY_FOR_GPU};
+    const bool is_portable = std::memcmp(image, "//", 2) == 0;
+    if (script()->refuses_images == 1 || (script()->refuses_images == 2 && !is_portable))
+      throw Failure{CUDA_ERROR_NO_BINARY_FOR_GPU};
     if (script()->load_waits) synchronize_device(current_context());
     const auto loaded = std::make_shared<Module>();
     for (const Kernel& kernel : known_kernels) loaded->functions.push_back({&kernel, current_context().id});
@@ -178,7 +180,12 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void** parameters, void** extra) {
   for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) continue;
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
+      const Lock lock;
+      if (script()->driver_version < 12030 && find_stream(config->hStream)->capture)
+        return CUDA_ERROR_NOT_SUPPORTED;
+      continue;
+    }
     if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) return CUDA_ERROR_INVALID_VALUE;
     if (config->gridDimX % attribute.value.clusterDim.x != 0) return CUDA_ERROR_INVALID_CLUSTER_SIZE;
   }

@@ -75,7 +75,9 @@ struct Stream : std::enable_shared_from_this<Stream> {
   bool draining = false;
   double clock_us = 0;
   double slowdown = 1;
-  bool timing = false;  // Between a delay kernel and the next synchronisation.
+  bool timing = false;     // Between a delay kernel and the next synchronisation.
+  bool is_a_lane = false;  // It waits for another stream's timed batch, and so is part of it.
+  bool ran_a_product_last = false;
   std::shared_ptr<Capture> capture;
   CapturePoint point;
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "test/fakes/script.hpp"
+
 namespace tunable::kernels {
 namespace {
 
@@ -57,6 +59,7 @@ void finish(const Product& product, Number sum, std::uint32_t u, std::uint32_t v
 
 // With several parts, their sums go to `partial`.
 void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial = 0) {
+  const double error = fake::script()->built_in_error;
   for (std::uint32_t batch = 0; batch < product.batches; ++batch) {
     const std::vector<Number> x = unpacked(product, true, batch), y = unpacked(product, false, batch);
     for (std::int64_t output = 0; output < std::int64_t{product.u} * product.v; ++output) {
@@ -66,6 +69,7 @@ void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial
         Number sum;
         for (std::int64_t k = part * part_k; k < std::min((part + 1) * part_k, product.k); ++k)
           sum = sum + x[u * product.k + k] * y[v * product.k + k];
+        if (sum.real != std::round(sum.real)) sum.real *= 1 + error;
         if (part_k >= product.k) {
           finish(product, sum, u, v, batch);
         } else {

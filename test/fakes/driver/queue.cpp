@@ -45,7 +45,10 @@ void run(Stream& stream, const Task& task) {
       without_lock([&] { std::this_thread::sleep_for(std::chrono::milliseconds(work.wall_ms)); });
     }
   }
-  const double factor = work.is_kernel ? unsteadiness(*script()) * stream.slowdown : 1;
+  const double factor = (work.is_kernel ? unsteadiness(*script()) * stream.slowdown : 1) *
+                        (stream.ran_a_product_last ? work.back_to_back : 1) *
+                        (stream.is_a_lane ? work.side_by_side : 1);
+  if (work.microseconds > 0) stream.ran_a_product_last = work.is_product;
   stream.clock_us += work.microseconds * factor + work.wall_ms * 1e3;
   if (task.done) task.done(stream);
 }

@@ -34,6 +34,9 @@ constexpr std::pair<const char*, bool Effects::*> fault_names[] = {
     {"gaussian", &Effects::gaussian},
     {"narrow_inputs", &Effects::narrow_inputs},
     {"hide_nan", &Effects::hide_nan},
+    {"full_inputs", &Effects::full_inputs},
+    {"odd_last_row", &Effects::odd_last_row},
+    {"odd_last_column", &Effects::odd_last_column},
     {"fault_if_huge", &Effects::fault_if_huge},
     {"crash", &Effects::crash},
     {"refuse", &Effects::refuse},
@@ -89,6 +92,10 @@ Rules::Term Rules::parse_term(const std::string& text) {
 void Rules::apply(const Effect& effect, Effects& effects) {
   if (effect.name == "time") {
     effects.time *= effect.value;
+  } else if (effect.name == "back_to_back") {
+    effects.back_to_back *= effect.value;
+  } else if (effect.name == "side_by_side") {
+    effects.side_by_side *= effect.value;
   } else if (effect.name == "wall_ms") {
     effects.wall_ms += static_cast<int>(effect.value);
   } else if (effect.name == "load_ms") {

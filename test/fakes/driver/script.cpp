@@ -24,11 +24,16 @@ constexpr std::pair<const char*, int Script::*> integers[] = {
     {"BUILT_IN_US", &Script::built_in_us},
     {"LOAD_WAITS", &Script::load_waits},
     {"DRIFT_PERIOD", &Script::drift_period},
+    {"LAUNCH_BLOCKING", &Script::launch_blocking},
+    {"LAUNCH_US", &Script::launch_us},
     {"SEED", &Script::seed},
     {"ARITHMETIC", &Script::arithmetic},
 };
 constexpr std::pair<const char*, double Script::*> fractions[] = {
-    {"NOISE", &Script::noise}, {"DRIFT", &Script::drift}, {"DISTURB", &Script::disturb}};
+    {"NOISE", &Script::noise},
+    {"DRIFT", &Script::drift},
+    {"DISTURB", &Script::disturb},
+    {"BUILT_IN_ERROR", &Script::built_in_error}};
 constexpr std::pair<const char*, std::vector<int> Script::*> lists[] = {
     {"SM_COUNT", &Script::sm_count}, {"COMPUTE_CAPABILITY", &Script::compute_capability}};
 constexpr std::pair<const char*, std::string Script::*> paths[] = {{"TRACE", &Script::trace},

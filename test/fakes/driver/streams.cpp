@@ -91,6 +91,7 @@ CUresult cuStreamDestroy(CUstream handle) {
 CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
   static Context green;
   return driver_call([&] {
+    require(script()->green_streams == 0 || script()->driver_version >= 13000, CUDA_ERROR_NOT_SUPPORTED);
     *context =
         reinterpret_cast<CUcontext>(script()->green_streams != 0 ? &green : find_stream(handle)->context);
   });

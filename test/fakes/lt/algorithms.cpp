@@ -82,6 +82,7 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtM
   add_to(Door{"libcublasLt", __func__}.counter());
   const int device = bind_device();
   if (!is_ours(handle) || device < 0) return CUBLAS_STATUS_NOT_INITIALIZED;
+  if (cublasLtGetVersion() >= 130501) break_captures("the heuristic");
   const auto problem = read_problem(operation, a, b, c, d);
   const auto* preference = contents_of<Preference>(opaque_preference);
   if (!problem || !preference || wanted <= 0 || !results || !count) return CUBLAS_STATUS_INVALID_VALUE;

@@ -54,8 +54,11 @@ Work work_of(const Launch& launch, const Assessment& assessment) {
   const std::size_t scribbled = assessment.workspace + (launch.effects.overrun ? overrun_bytes : 0);
   Work work{.spans = spans_of(gemm, gemm.c && launch.beta != Number{}),
             .microseconds = assessment.microseconds,
+            .back_to_back = launch.effects.back_to_back,
+            .side_by_side = launch.effects.side_by_side,
             .wall_ms = launch.effects.wall_ms,
             .is_kernel = true,
+            .is_product = true,
             .crashes = launch.effects.crash};
   for (const Span& span : work.spans) work.crashes |= launch.effects.fault_if_huge && span.bytes > INT32_MAX;
   work.spans.push_back({gemm.workspace, scribbled, "the workspace"});
@@ -83,11 +86,11 @@ void record(Door door, const Launch& launch, const Assessment& assessment, bool 
   std::snprintf(
       line, sizeof line,
       "library=%s entry=%s m=%ld n=%ld k=%ld batch=%d %s default=%d named=%d compute=%d sm_target=%d "
-      "workspace=%zu stream=0x%zx device=%d d=%p timed=%d captured=%d us=%.1f",
+      "workspace=%zu stream=0x%zx device=%d d=%p timed=%d captured=%d b_is_a=%d us=%.1f",
       door.soname().c_str(), door.function, problem.m(), problem.n(), problem.k(), problem.d.batch,
       text_of(launch.configuration).c_str(), assessment.is_default, named, problem.operation.compute,
       problem.operation.sm_target, gemm.workspace_bytes, reinterpret_cast<std::size_t>(gemm.stream), device,
-      gemm.d, placement.timed, placement.captured, assessment.microseconds);
+      gemm.d, placement.timed, placement.captured, gemm.a == gemm.b, assessment.microseconds);
   trace(line);
   add_to("gemms");
   add_to("timed_gemms", placement.timed);

@@ -45,11 +45,21 @@ std::vector<Number> multiply_in(const Launch& launch, const Matrix& a_matrix, co
   const std::int64_t k = std::max<std::int64_t>(problem.k() - (launch.effects.drop_k ? 8 : 0), 0);
   [[maybe_unused]] const bool is_gaussian = launch.effects.gaussian || family.is_gaussian;
   const bool as_tf32 =
-      launch.effects.narrow_inputs || (family.implementation(configuration.compute, configuration.a_type) &
-                                       CUBLASLT_NUMERICAL_IMPL_FLAGS_INPUT_TF32) != 0;
+      launch.effects.narrow_inputs ||
+      (!launch.effects.full_inputs && (family.implementation(configuration.compute, configuration.a_type) &
+                                       CUBLASLT_NUMERICAL_IMPL_FLAGS_INPUT_TF32) != 0);
   const auto a = gather<Sum>(a_matrix, m, k, as_tf32), b = gather<Sum>(b_matrix, k, n, as_tf32);
   const int splits = std::max(configuration.splitk, 1);
   const bool rounds_parts = splits > 1 && configuration.reduction != CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+
+  const auto backwards_at = [&](std::int64_t row, std::int64_t column) {
+    Sum sum{};
+    for (std::int64_t step = 0; step < k; ++step) {
+      const std::int64_t inner = family.sums_backwards ? step : k - 1 - step;
+      sum += a[inner * m + row] * b[column * k + inner];
+    }
+    return sum;
+  };
 
   std::vector<Number> product(m * n);
   std::vector<Sum> total, part;
@@ -74,6 +84,9 @@ std::vector<Number> multiply_in(const Launch& launch, const Matrix& a_matrix, co
         total[row] += rounds_parts ? narrow<Sum>(rounded(problem.c.type, Number(part[row]))) : part[row];
       }
     }
+    if (launch.effects.odd_last_row) total.back() = backwards_at(m - 1, column);
+    for (std::int64_t row = 0; launch.effects.odd_last_column && column == n - 1 && row < m; ++row)
+      total[row] = backwards_at(row, column);
     std::copy(total.begin(), total.end(), product.begin() + column * m);
   }
   return product;

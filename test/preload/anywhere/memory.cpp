@@ -62,4 +62,18 @@ TEST_CASE("plans with scratch survive destroyed streams and a destroyed context"
   CHECK(host.settle(shape(0)).verdict() == "measured");
 }
 
+TEST_CASE("a plan leaves the caller's workspace alone, which other streams may be using") {
+  if (lacks_gpu()) return;
+  const DefaultPlace place;
+  Host host(place);
+  const std::string problem = ragged + " workspace=4MiB";
+  host.force(problem, padded_plan);
+  host.ask("prepare job " + problem);
+  CHECK(host.observe("launch job").reason == "winner");
+  CHECK(host.ask("check job")["used_workspace"].integer() == 0);
+  host.set("scratch_limit", "0");
+  CHECK(host.observe("launch job").reason == "winner");
+  CHECK(host.ask("check job")["used_workspace"].integer() == 1);
+}
+
 }  // namespace tunable::test

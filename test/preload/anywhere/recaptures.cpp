@@ -60,6 +60,7 @@ TEST_CASE("graphs past the scratch limit keep their nodes and bits and share not
     bits.push_back(host.ask("check " + job)["bits"].text());
     host.ask("reset " + job);
   }
+  const std::int64_t for_the_stream = held(host);
   host.ask("configure 0");  // Every capture gets this one's workspace.
   for (int i = 0; i < graphs; ++i) {
     host.ask("begin_capture main");
@@ -87,12 +88,32 @@ TEST_CASE("graphs past the scratch limit keep their nodes and bits and share not
 
   // CUDA tells of a graph's end from a thread of its own, some time later. Any call then frees the memory.
   host.ask("destroy_graphs");
-  for (int attempt = 0; attempt < 100 && held(host) > 0; ++attempt) {
+  for (int attempt = 0; attempt < 100 && held(host) > for_the_stream; ++attempt) {
     std::this_thread::sleep_for(std::chrono::milliseconds(attempt));
     host.ask("launch 0");
   }
-  CHECK(held(host) == 0);
-  if (on_fakes()) CHECK(host.count("pool_bytes") + host.count("host_pool_bytes") == 0);
+  CHECK(held(host) <= for_the_stream);
+  if (on_fakes()) CHECK(host.count("pool_bytes") + host.count("host_pool_bytes") == held(host));
+}
+
+TEST_CASE("graphs stay in the GPU's memory past the default scratch limit, while it has some free") {
+  if (lacks_gpu()) return;
+  const DefaultPlace place;
+  Host host(place, {{"FAKE_ARITHMETIC", "0"}, {"TUNABLE_TUNING", "0"}});
+  host.ask("prepare job type=fp16 op=NT m=1 n=1 k=1100000");  // Padded, its inputs take over 32 MiB.
+  const std::string signature = host.observe("launch job").signature;
+  place.write("pins.csv", host.ask("api get_validators")["value"].text() + "\n" + signature +
+                              ",Restaged m=pad n=pad k=keep,0\n");
+  host.set("tuning_override_file", "pins.csv");
+  host.ask("begin_capture main");
+  for (int branch = 0; branch < 20; ++branch) {
+    host.ask("branch main");
+    CHECK(host.observe("call job").reason == "winner");
+  }
+  CHECK(held(host) > 600 << 20);
+  CHECK(host.warnings().empty());
+  if (on_fakes()) CHECK(host.count("host_pool_bytes") == 0);
+  host.expect_to_die();  // Its capture has no end, since the branches are never joined.
 }
 
 TEST_CASE("parallel branches from one stream get scratch of their own and a chain shares it") {

@@ -46,11 +46,12 @@ TEST_CASE("a GEMV keeps its precision on a handle that allows TF32") {
   CHECK(product.signature.starts_with("Gemm_fp32_"));
 }
 
-TEST_CASE("REQUIRE_TUNED names a GEMV or pointer array without a winner, but doesn't fail it") {
+TEST_CASE("REQUIRE_TUNED fails a GEMV or pointer array that a tuning run would have stored") {
   const Workplace place;
   Host(place).gemm(aligned);
   Host host(place, {{"TUNABLE_REQUIRE_TUNED", "1"}});
-  for (const std::string& problem : {gemv, pointers}) CHECK(host.gemm(problem).reason == "tuning_off");
+  for (const std::string& problem : {gemv, pointers})
+    CHECK(host.observe("gemm " + problem).reason == "required");
   CHECK(host.warnings().size() == 2);
 }
 
@@ -61,16 +62,14 @@ TEST_CASE("rows of these forms mark their file, so that a version without them l
   CHECK_CONTAINS(place.read(results), "TUNABLESHIM_FORMAT,1+kinds");
 }
 
-TEST_CASE("a solver's GEMVs of ever new sizes are one family") {
-  const Workplace place;
-  Host host(place, {{"TUNABLE_FAMILY_LIMIT", "2"}});
+TEST_CASE("GEMVs of ever new sizes and alignments are soon no longer tuned") {
+  const DefaultPlace place;
+  Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}});
   for (int step = 1; step < 40; ++step) {
     host.gemm_unobserved(gemv + " m=" + std::to_string(200 - 3 * step) + " k=" + std::to_string(step) +
-                         (step % 2 == 0 ? " op=NN" : " offset_a=4") + " repeat=9");
+                         (step % 2 == 0 ? "" : " offset_a=4") + " repeat=9");
   }
-  CHECK(host.attempts() == 2);
-  host.gemm_unobserved(gemv + " repeat=64");
-  CHECK(host.attempts() == 3);
+  CHECK(host.attempts() == 6 + 1);
 }
 
 TEST_CASE("a matrix times its own transpose is computed by halves and passes the verifier") {

@@ -27,9 +27,9 @@ TEST_CASE("a plan runs with the stream and SM target of the handle") {
   }
 }
 
-TEST_CASE("a plan uses the handle's workspace before any scratch") {
+TEST_CASE("a plan uses the handle's workspace where SCRATCH_LIMIT leaves no other way") {
   const Workplace place;
-  Host host(place);
+  Host host(place, {{"TUNABLE_SCRATCH_LIMIT", "256"}});
   CHECK(field(host.gemm(classic + " workspace=4MiB").launch, "splitk") > 1);
   CHECK(is_composite(host.gemm(ragged + " entry=GemmEx workspace=4MiB").kernel));
   CHECK(host.stats()["device_memory_bytes"].integer() == 0);

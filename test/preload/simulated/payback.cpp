@@ -1,6 +1,4 @@
 // SEARCH=auto, which is the default.
-#include <thread>
-
 #include "test/preload/support/testing.hpp"
 
 namespace tunable::test {
@@ -67,18 +65,20 @@ TEST_CASE("a deep row that lacks a kind is searched again as deeply, and only on
 TEST_CASE("a much used signature is searched deeper once, and keeps its bits") {
   const AutoPlace place;
   const std::string share = GENERATE("1", "0");
-  // The winner takes 4 ms on the simulated clock, so a search of 400 ms pays after 10,000 calls.
-  Host host(place, {{"FAKE_RULES", "all:time=200"},
-                    {"FAKE_BUILT_IN_US", "4000"},
-                    {"TUNABLE_TUNING_SHARE", share},
-                    {"TUNABLE_SHAPE_BUDGET_MS", "400"}});
-  const std::string problem = "m=8 n=8 k=64 data=random";
+  // The winner takes 40 ms on the simulated clock, so a search pays after 51,250 calls.
+  Host host(
+      place,
+      {{"FAKE_RULES", "all:time=1000"}, {"FAKE_BUILT_IN_US", "100000"}, {"TUNABLE_TUNING_SHARE", share}});
+  const std::string problem = "m=8 n=8 k=16 data=random";
   const Product first = host.gemm(problem);
   REQUIRE(first.reason == "winner");
-  std::this_thread::sleep_for(std::chrono::milliseconds(400));
-  host.gemm_unobserved(problem + " repeat=100");
+  host.ask("fake_set ARITHMETIC 0");
+  host.ask("gemm " + problem + " repeat=50000");
   CHECK(host.attempts() == 1);
-  host.gemm_unobserved(problem + " repeat=12000");
+  host.ask("fake_set ARITHMETIC 1");
+  host.gemm_unobserved(problem + " repeat=2000");
+  for (int round = 0; round < 200 && share == "1" && place.rows().size() == 1; ++round)
+    host.gemm_unobserved(problem + " repeat=500");
   CHECK(host.attempts() == (share == "1" ? 2 : 1));
   CHECK(contains(place.read(results), ",guided\n") == (share == "1"));
   CHECK(host.gemm(problem).bits == first.bits);

@@ -62,14 +62,12 @@ TEST_CASE("a plan that leaves outputs unwritten is not mended, even where Defaul
   CHECK(kind_of(host.gemm(problem).kernel) == "Algorithm");
 }
 
-TEST_CASE("stored and borrowed plans are checked for NaN before they run") {
+TEST_CASE("stored plans are checked for NaN before they run") {
   Workplace place;
-  place.environment["TUNABLE_FAMILY_LIMIT"] = "1";
   const std::string problem = ragged + " epilogue=relu_bias";
   const Product tuned = Host(place).gemm(problem);
   REQUIRE(is_composite(tuned.kernel));
   CHECK(Host(place, {{"TUNABLE_TUNING", "0"}}).gemm(problem).kernel == tuned.kernel);
-  CHECK(Host(place).gemm(problem + " n=40").reason == "neighbour");
 
   place.environment["FAKE_RULES"] = "id=66:hide_nan";
   Host host(place, {{"TUNABLE_TUNING", "0"}});
@@ -77,7 +75,6 @@ TEST_CASE("stored and borrowed plans are checked for NaN before they run") {
   REQUIRE(!host.warnings().empty());
   CHECK_CONTAINS(host.warnings()[0], tuned.kernel);
   CHECK_CONTAINS(host.warnings()[0], "NaN");
-  CHECK(Host(place).gemm(problem + " n=40").reason == "family_limit");
 }
 
 TEST_CASE("a sum of millions of terms is tuned") {
@@ -96,9 +93,9 @@ TEST_CASE("terms that are dropped from a single sum can't hide by cancelling") {
     CHECK(field(host.gemm("type=bf16 m=1 n=1 k=" + std::to_string(k)).launch, "swizzle") == 0);
 }
 
-TEST_CASE("the edge of a huge output is computed in pieces that no kernel faults on") {
+TEST_CASE("the edge of a huge output is staged, so that no kernel faults on it") {
   const Workplace place;
-  Host host(place, {{"FAKE_RULES", "m=5:fault_if_huge"}});
+  Host host(place, {{"FAKE_RULES", "m<61:fault_if_huge"}});
   host.force(huge, "Restaged m=peel n=keep k=keep");
   CHECK(host.gemm(huge).reason == "winner");
 }

@@ -12,14 +12,15 @@ const std::string restaged = "m=61 n=32 k=512 out=fp32 data=random entry=GemmEx"
 }  // namespace
 
 TEST_CASE("a winner with other bits that comes late is kept for the next run") {
-  Workplace place;
-  place.environment["TUNABLE_FAMILY_LIMIT"] = "1";
+  const Workplace place;
   Host host(place);
-  host.gemm(divided + " n=9");
-  const std::string problem = divided + " n=10";
-  const Product first = host.gemm(problem);
-  REQUIRE(first.reason == "family_limit");
-  host.gemm_unobserved(problem + " repeat=70");
+  const std::string& problem = divided;
+  host.ask("prepare job " + problem);
+  host.ask("begin_capture main");
+  REQUIRE(host.observe("launch job").reason == "capturing");
+  host.ask("end_capture main graph");
+  host.ask("replay graph main");
+  const Product first{.bits = host.ask("check job")["bits"].text()};
   const Product later = host.gemm(problem);
   CHECK(later.reason == "late_winner");
   CHECK(later.bits == first.bits);
@@ -66,17 +67,17 @@ TEST_CASE("no obstacle at the first call lets the bits change once it is gone") 
   CHECK(place.rows().size() == 1);
 }
 
-TEST_CASE("a neighbour's plan is kept when the signature's own winner has other bits") {
-  Workplace place;
-  place.environment["TUNABLE_FAMILY_LIMIT"] = "1";
-  Host host(place);
-  const std::string problem = restaged + " m=13 k=2048";
-  host.gemm(problem + " n=9");
-  const Product first = host.gemm(problem + " n=10");
+TEST_CASE("a class's plan is kept when the signature's own winner has other bits") {
+  const DefaultPlace place;
+  Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}, {"FAKE_RULES", "splitk>1:time=9"}});
+  host.gemm(divided + " n=9");
+  const std::string problem = divided + " n=10";
+  const Product first = host.gemm(problem);
   REQUIRE(first.reason == "neighbour");
-  host.gemm_unobserved(problem + " n=10 repeat=70");
-  CHECK(host.gemm(problem + " n=10").bits == first.bits);
-  CHECK(Host(place).gemm(problem + " n=10").bits != first.bits);
+  const Product own = Host(place).gemm(problem);
+  REQUIRE(own.bits != first.bits);
+  host.api("write_file");
+  CHECK(host.gemm(problem).bits == first.bits);
 }
 
 TEST_CASE("a plan that has run goes on when its scratch runs out") {

@@ -21,7 +21,7 @@ TEST_CASE("a built-in kernel wins where it is faster and KERNELS=0 neither searc
 TEST_CASE("a row that didn't search the built-in kernels is searched again once") {
   const Workplace place;
   Host(place, {{"TUNABLE_KERNELS", "0"}}).gemm(tiny);
-  CHECK(!contains(place.read(results), "kinds"));
+  CHECK(!contains(place.read(results), "kinds="));
   CHECK(kind_of(Host(place, fast_kernels).gemm(tiny).kernel) == "Direct");
   Host later(place, fast_kernels);
   CHECK(kind_of(later.gemm(tiny).kernel) == "Direct");

@@ -37,4 +37,11 @@ struct AutoPlace : Workplace {
   AutoPlace() { environment.erase("TUNABLE_SEARCH"); }
 };
 
+// With no setting at all, but that the machine's load decides nothing.
+struct DefaultPlace : Workplace {
+  explicit DefaultPlace(GpuLock::Kind use = GpuLock::Kind::shared) : Workplace(use) {
+    environment = {{"TUNABLE_SHAPE_BUDGET_MS", on_fakes() ? "0" : "2000"}};
+  }
+};
+
 }  // namespace tunable::test

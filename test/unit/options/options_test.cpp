@@ -25,6 +25,7 @@ TEST_CASE("variables set options, and say where each came from") {
   Settings expected;
   expected.tuning = false;
   expected.scratch_limit = gib;
+  expected.scratch_limit_is_set = true;
   expected.filename = "a.csv";
   expected.untuned_filename = "";
   expected.search = Search::brute_force;
@@ -88,7 +89,7 @@ TEST_CASE("snapshots stay valid, and a change back reuses one") {
   const Settings* before = &options.current();
   options.set("family_limit", "77");
   CHECK(options.current().family_limit == 77);
-  CHECK(before->family_limit == 8);
+  CHECK(before->family_limit == 3);
   CHECK(options.source("family_limit") == "api");
   CHECK_THROWS_AS(options.set("family_limit", "many"), std::invalid_argument);
   CHECK_THROWS_AS(options.get("family"), std::invalid_argument);

@@ -52,7 +52,7 @@ class FixedWays final : public Trials {
   std::optional<Needs> inspect(const Plan& plan) override {
     return plan.keeps_the_call() ? std::optional(Needs{.launches = way_of(plan).launches}) : std::nullopt;
   }
-  std::optional<double> time(const Plan& plan, int runs) override {
+  std::optional<double> time(const Plan& plan, int runs, Company) override {
     latest_ = way_of(plan).times;
     runs_made[plan.value_of("id").value_or(0)] += runs;
     return latest_.gpu_us * (1 + noise * std::uniform_real_distribution(-1.0, 1.0)(random));
@@ -87,7 +87,7 @@ class OuterProducts final : public Trials {
   DefaultInfo default_info() override { return {}; }
   std::unique_ptr<Catalog> catalog(const Signature&) override { return std::make_unique<Numbered>(0); }
   std::optional<Needs> inspect(const Plan&) override { return Needs{}; }
-  std::optional<double> time(const Plan& plan, int) override {
+  std::optional<double> time(const Plan& plan, int, Company) override {
     return plan.is_default() ? 500 : 50 + 10 * static_cast<double>(plan.value_of("alpha_on").value_or(0));
   }
   double latest_host_time() const override { return 3; }
@@ -120,16 +120,11 @@ TEST_CASE("The quick pass runs a far slower Default or plan only a few times") {
   CHECK(trials.runs_made[2] <= 1);
 }
 
-TEST_CASE("A request for guesses alone times no other plan") {
+TEST_CASE("A request for seeds alone times no other plan") {
   FixedWays trials({100, 5}, {{{50, 5}}, {{80, 5}}}, false);
-  const TuningRequest request{.guesses = {Plan::of({.id = 2})}, .tries_only_guesses = true};
+  const TuningRequest request{.scope = TuningRequest::Scope::only_seeds, .seeds = {Plan::of({.id = 2})}};
   CHECK(tune(trials, Settings{}, request).winner.plan.value_of("id") == 2);
   CHECK(trials.runs_made[1] == 0);
-}
-
-TEST_CASE("A request for guesses alone searches if none of them runs") {
-  FixedWays trials({100, 5}, {{{50, 5}}}, false);
-  CHECK(tune(trials, Settings{}, {.tries_only_guesses = true}).winner.plan.value_of("id") == 1);
 }
 
 TEST_CASE("Wrong plans don't bar those of their kind that apply alpha in another way") {

@@ -1,0 +1,154 @@
+// From stored rows to a decision: the signature's own, or its class's.
+#include <algorithm>
+
+#include "shim/base/log.hpp"
+#include "shim/dispatch/deliberation.hpp"
+#include "shim/dispatch/notices.hpp"
+#include "shim/plan/plan_text.hpp"
+#include "shim/problem/floor.hpp"
+#include "shim/problem/signature_text.hpp"
+#include "shim/tuning/class_tuner.hpp"
+#include "shim/tuning/payback.hpp"
+
+namespace tunable {
+namespace {
+
+using Own = Situation::Own;
+
+Decision default_won(const Winner& winner) {
+  if (winner.is_pending()) return {Reason::family_limit};
+  const double time_ms = winner.plan.is_default() ? winner.time_ms : winner.default_ms;
+  return {winner.is_untried ? Reason::untried : Reason::default_won, {}, {}, time_ms, time_ms};
+}
+
+}  // namespace
+
+void Deliberation::look_up() {
+  if ((entry_.site & Call::omits_workspace) != 0) {
+    Signature starved = entry_.signature;
+    starved.starved = true;
+    look_up(starved);
+    if (own_ > Own::improvable) return;
+  }
+  look_up(entry_.signature);
+}
+
+void Deliberation::look_up(const Signature& signature) {
+  Archive::Found found = archive_.find(settings_, entry_.device, signature);
+  // What is known for any two matrices holds for one, and what is known without emulation holds with it.
+  for (const auto& [b_is_a, emulate] : {std::pair(false, true), {true, false}, {false, false}}) {
+    Signature general = signature;
+    general.b_is_a = b_is_a, general.emulate = emulate;
+    if (general == signature || (b_is_a && !signature.b_is_a) || (emulate && !signature.emulate)) continue;
+    const Archive::Found more = archive_.find(settings_, entry_.device, general);
+    if (!found.pinned) found.pinned = more.pinned;
+    found.winners.insert(found.winners.end(), more.winners.begin(), more.winners.end());
+  }
+  std::erase_if(found.winners,
+                [&](const Winner& row) { return row.varying || (row.is_pending() && settings_.may_tune()); });
+  std::ranges::stable_partition(found.winners, [](const Winner& row) { return !row.is_pending(); });
+  stored_ = found.pinned ? from_winner(*found.pinned) : std::nullopt;
+  own_ = stored_ ? Own::final : Own::nothing;
+  stored_search_.reset();
+  for (const Winner& winner : found.winners) {
+    if (stored_ || !rules_.accepts(winner)) continue;
+    stored_ = rules_.gains_enough(winner) ? from_winner(winner) : default_won(winner);
+    if (!stored_) continue;
+    stored_search_ = winner.breadth.search;
+    own_ = worth_of(winner);
+  }
+  time_us_ = stored_ ? 1000 * stored_->time_ms : 0;
+  gain_us_ = stored_ ? 1000 * stored_->default_ms - time_us_ : 0;
+}
+
+Own Deliberation::worth_of(const Winner& winner) const {
+  if (!settings_.may_tune()) return Own::final;
+  const bool lacks_company = !winner.plan.is_default() && winner.breadth.checks < Breadth::on_many_streams &&
+                             backend_->is_spread_over_streams();
+  if (lacks_company || rules_.could_improve(winner)) return Own::improvable;
+  const Headroom headroom{1000 * winner.time_ms,
+                          practical_floor_us(entry_.signature, entry_.device.platform)};
+  const bool may_deepen = settings_.search == Search::automatic &&
+                          winner.breadth.search == Search::automatic && settings_.tuning_share > 0 &&
+                          !winner.is_untried && !is_near_the_floor(headroom);
+  return may_deepen ? Own::quick : Own::final;
+}
+
+// Other processes' rows, and the cache's. Where sizes vary they are read once for the layer, and not for each
+// size.
+void Deliberation::look_in_files() {
+  const auto is_new = [&](Ledger& ledger) { return ledger.is_new_pattern(entry_.signature, *varying_); };
+  if (varying_ && !history_.with_ledger(entry_, is_new)) return;
+  archive_.refresh(settings_, entry_.device);
+  look_up();
+  if (!varying_ && own_ > Own::improvable) return;
+  for (const Winner& row : archive_.find_cached(settings_, entry_.device, entry_.signature, varying_)) {
+    // A cached winner stands in for tuning only if it was searched for as widely as this run would.
+    const Rules rules(settings_, row.signature, entry_.device.platform);
+    if (!row.is_pending() &&
+        (row.restriction != rules.restriction() || (!row.varying && rules.could_improve(row))))
+      continue;
+    if (!varying_ && !from_winner(row, false)) continue;
+    log::write(log::Channel::info, "{}: took {} from the cache", to_text(row.signature), to_text(row.plan));
+    archive_.add_unmeasured(settings_, entry_.device, row);
+    if (!varying_) break;
+  }
+  look_up();
+}
+
+std::optional<Decision> Deliberation::from_winner(const Winner& winner, bool warns_of_refusal) {
+  if (winner.plan.is_default()) return default_won(winner);
+  const auto [prepared, broken_rule] = admit(winner.plan, winner);
+  if (!prepared && !warns_of_refusal) return std::nullopt;
+  if (!prepared) {
+    if (!broken_rule.empty())
+      refusal_ = broken_rule == Preparation::no_image ? Reason::no_kernel_image : Reason::plan_refused;
+    notices::refused(
+        winner, broken_rule.empty() ? "cuBLAS can't run it here, or the settings forbid it" : broken_rule);
+    return std::nullopt;
+  }
+  Decision decision{Reason::winner, winner.plan, {}, winner.time_ms, winner.default_ms, prepared};
+  if (winner.is_pending()) decision.reason = Reason::neighbour;
+  if (!winner.fallback.is_default()) decision.prepared_fallback = admit(winner.fallback, winner).plan;
+  if (decision.prepared_fallback) decision.fallback = winner.fallback;
+  return decision;
+}
+
+std::optional<Decision> Deliberation::from_class() {
+  const auto [row, has_room] = history_.with_ledger(entry_, [&](Ledger& ledger) {
+    const Winner* known = ledger.row_of_class(entry_.signature);
+    return std::pair(known != nullptr ? std::optional(*known) : std::nullopt, ledger.has_room_for_pending());
+  });
+  // The results file stays complete enough to ship, and a later run knows what to measure.
+  if (!row && varying_ && has_room)
+    archive_.add(settings_, entry_.device, Winner::pending(entry_.signature, *varying_), varying_);
+  if (!row || (row->is_pending() && settings_.may_tune())) return std::nullopt;
+
+  has_borrowed_ = true;
+  if (row->is_pending() || !rules_.accepts(*row) || !can_borrow(entry_.signature))
+    return Decision{Reason::family_limit};
+  if (row->plan.is_default() || !rules_.gains_enough(*row)) return Decision{Reason::default_won};
+  Decision decision{Reason::neighbour, row->plan, {}, 0, 0, admit(row->plan, *row).plan};
+  time_us_ = 1000 * row->time_ms;
+  gain_us_ = 1000 * row->default_ms - time_us_;
+  return decision.prepared ? decision : Decision{Reason::family_limit};
+}
+
+// A job doesn't fail because a rule has ruled one of its file's rows out, nor for a product that tuning would
+// have spared.
+Decision Deliberation::without_winner() {
+  if (refusal_) return {*refusal_};
+  if (entry_.signature.bitwise && !settings_.wants_same_bits(entry_.signature.starved)) {
+    Signature looser = entry_.signature;
+    looser.bitwise = false;
+    canonicalize(looser);
+    if (!archive_.find(settings_, entry_.device, looser).winners.empty()) {
+      notices::lacks_bitwise_winner(looser);
+      return {Reason::plan_refused};
+    }
+  }
+  const bool fails = settings_.require_tuned == RequireTuned::fail && !is_spared();
+  return {fails ? Reason::required : Reason::tuning_off};
+}
+
+}  // namespace tunable

@@ -1,0 +1,201 @@
+#include "shim/policy/ledger.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "shim/problem/floor.hpp"
+#include "shim/problem/geometry.hpp"
+#include "shim/tuning/class_tuner.hpp"
+
+namespace tunable {
+namespace {
+
+constexpr Sizes batch = Sizes{}.with(Size::batch), m = batch.with(Size::m), n = batch.with(Size::n),
+                k = batch.with(Size::k);
+
+// Narrowest first. A model has layers of many widths, so only a long run of those shows that they vary.
+struct Kinship {
+  Sizes sizes;
+  std::int64_t limits;  // How many are tuned at first sight, in multiples of FAMILY_LIMIT.
+};
+constexpr std::int64_t limits_of_one_size = 3;
+constexpr Kinship kinships[] = {{n, 1},
+                                {m, limits_of_one_size},
+                                {k, limits_of_one_size},
+                                {m.with(Size::n), 6},
+                                {k.with(Size::n), 6},
+                                {m.with(Size::k), 6},
+                                {m.with(Size::n).with(Size::k), 32}};
+
+// Equal sizes that change together, as attention's do, count as one.
+bool are_equal(const Signature& signature, Sizes sizes) {
+  std::optional<std::int64_t> first;
+  return std::ranges::all_of(std::array{Size::m, Size::n, Size::k}, [&](Size size) {
+    if (sizes.has(size) && !first) first = size_of(signature, size);
+    return !sizes.has(size) || first == size_of(signature, size);
+  });
+}
+
+Size main_size(Sizes varying) { return varying.has(Size::n) ? Size::n : Size::batch; }
+
+double distance(const Signature& x, const Signature& y) {
+  double sum = 0;
+  for (const Size size : all_sizes)
+    sum += std::abs(std::log2(static_cast<double>(size_of(x, size)) / static_cast<double>(size_of(y, size))));
+  return sum;
+}
+
+}  // namespace
+
+void Ledger::meet(const Signature& signature, Standing& standing, std::int64_t family_limit) {
+  standing.sight = Sight::early;
+  standing.varying.reset();
+  if (family_limit == 0 || early_.contains(hash(signature))) return;
+
+  // Slices of one array start anywhere, so alignments vary with the sizes.
+  Signature aligned = signature;
+  for (const Matrix matrix : all_matrices) operand(aligned, matrix).alignment = 0;
+  std::vector<Family*> open;
+  for (const auto& [sizes, limits] : kinships) {
+    const bool is_one_size = are_equal(signature, sizes);
+    Family& family = families_[Hash().add(hash(pattern_of(aligned, sizes)), is_one_size).value()];
+    if (family.members / (is_one_size ? std::min(limits, limits_of_one_size) : limits) >= family_limit)
+      return join_full_family(signature, standing, family);
+    open.push_back(&family);
+  }
+  // A layer's next size says nothing about the number of layers, so it counts only with its closest kin.
+  bool has_kin = false;
+  for (Family* family : open) {
+    if (family->members > 0 && std::exchange(has_kin, true)) continue;
+    if (family->members++ == 0) family->first = signature;
+    note_sizes(signature, *family);
+  }
+  early_.insert(hash(signature));
+}
+
+void Ledger::note_sizes(const Signature& signature, Family& family) {
+  for (const Size size : all_sizes) {
+    if (size_of(signature, size) != size_of(family.first, size)) family.varying = family.varying.with(size);
+  }
+  family.most_n = std::max(family.most_n, signature.n);
+  family.most_batch = std::max(family.most_batch, signature.batch);
+}
+
+void Ledger::join_full_family(const Signature& signature, Standing& standing, Family& family) {
+  note_sizes(signature, family);
+  const Size along = main_size(family.varying);
+  const std::int64_t size = size_of(signature, along);
+  const bool follows_a_capture = family.latest != nullptr && family.latest->was_captured &&
+                                 size <= 2 * family.latest_size && family.latest_size <= 2 * size;
+  standing.is_watched = family.latest == nullptr || follows_a_capture;
+  const bool surveys = family.latest == nullptr || (follows_a_capture && !is_measured(signature));
+  standing.sight = surveys ? Sight::start_up : Sight::later;
+  standing.varying = family.varying;
+  standing.largest = along == Size::n ? family.most_n : family.most_batch;
+  family.latest = &standing;
+  family.latest_size = size;
+}
+
+void Ledger::add(const Winner& row) {
+  if (row.was_measured() && row.default_ms > 0 && !row.is_untried) {
+    recent_.push_front(row);
+    if (recent_.size() > most_recent) recent_.pop_back();
+  }
+  if (!row.varying) return;
+  sorts_of_class_.set(row.varying->bits);
+  SizeClass& known = classes_[class_key(row.signature, *row.varying)];
+  if (!known.row && row.is_pending()) pending_.push_back(&known);
+  // Of equals the earlier stands, so that all who share a file agree.
+  if (!known.row || known.row->breadth < row.breadth) known.row = row;
+}
+
+const Winner* Ledger::row_of_class(const Signature& signature) const {
+  const Winner* pending = nullptr;
+  for (std::uint8_t bits = 0; bits < Sizes::count; ++bits) {
+    const auto known = sorts_of_class_[bits] ? classes_.find(class_key(signature, {bits})) : classes_.end();
+    if (known == classes_.end() || !known->second.row) continue;
+    if (!known->second.row->is_pending()) return &*known->second.row;
+    pending = &*known->second.row;
+  }
+  return pending;
+}
+
+bool Ledger::is_measured(const Signature& signature) const {
+  const Winner* row = row_of_class(signature);
+  return row != nullptr && !row->is_pending();
+}
+
+void Ledger::describe(const Signature& signature, Standing& standing, Situation& situation) {
+  const double floor_us = least_us(signature);
+  if (situation.time_us == 0) situation.time_us = floor_us;
+  if (situation.own != Situation::Own::nothing || !standing.varying || is_measured(signature)) return;
+
+  SizeClass& known = classes_[class_key(signature, *standing.varying)];
+  if (!known.gain) {
+    const std::vector<const Winner*> near = relatives_of(signature);
+    known.gain =
+        near.empty() ? 0 : 1000 * (near[0]->default_ms - near[0]->time_ms) / least_us(near[0]->signature);
+  }
+  situation.gain_us = *known.gain * floor_us;
+  situation.class_is_open = can_borrow(signature);
+  // Most sizes are never asked about again, so the next one to come reports their calls.
+  for (Standing* member : {std::exchange(known.latest, &standing), &standing}) {
+    const std::uint64_t calls = member != nullptr ? member->calls.load() : 0;
+    if (member != nullptr && calls > member->counted)
+      known.calls += calls - std::exchange(member->counted, calls);
+  }
+  situation.calls_of_class = known.calls;
+}
+
+std::vector<Signature> Ledger::survey_for(const Signature& signature, const Standing& standing) const {
+  const Sizes varying = standing.varying.value_or(Sizes{});
+  std::vector<Signature> members{signature};
+  for (const SizeClass* known : pending_) {
+    if (known->row && known->row->varying == varying &&
+        pattern_of(known->row->signature, varying) == pattern_of(signature, varying))
+      members.push_back(known->row->signature);
+  }
+  // Where other sizes vary too, nothing tells which of them will come together.
+  const Size along = main_size(varying);
+  if (varying == Sizes{}.with(along))
+    std::ranges::copy(classes_around(signature, along, 2 * standing.largest), std::back_inserter(members));
+  std::unordered_set<std::uint64_t> listed;
+  std::erase_if(members, [&](const Signature& member) {
+    return !can_borrow(member) || is_measured(member) || !listed.insert(class_key(member, varying)).second;
+  });
+  return members;
+}
+
+std::vector<const Winner*> Ledger::relatives_of(const Signature& signature) const {
+  std::vector<std::pair<double, const Winner*>> found;
+  for (const Winner& row : recent_) {
+    const Signature& other = row.signature;
+    const int same_sizes = (other.m == signature.m) + (other.n == signature.n) + (other.k == signature.k);
+    if (same_sizes >= 2 && other.a.type == signature.a.type && other.compute == signature.compute &&
+        other.trans_a == signature.trans_a && other.trans_b == signature.trans_b)
+      found.emplace_back(distance(other, signature), &row);
+  }
+  std::ranges::stable_sort(found, {}, [](const auto& each) { return each.first; });
+  std::vector<const Winner*> nearest_first(found.size());
+  std::ranges::transform(found, nearest_first.begin(), [](const auto& each) { return each.second; });
+  return nearest_first;
+}
+
+std::vector<Plan> Ledger::guesses_for(const Signature& signature) const {
+  constexpr std::size_t most_guesses = 4;
+  std::vector<Plan> plans;
+  for (const Winner* row : relatives_of(signature)) {
+    if (plans.size() < most_guesses && !row->plan.is_default() && std::ranges::count(plans, row->plan) == 0)
+      plans.push_back(row->plan);
+  }
+  return plans;
+}
+
+// A GPU that has no known floor is taken for a fast one, which errs towards not measuring.
+double Ledger::least_us(const Signature& signature) const {
+  const double floor_us = practical_floor_us(signature, platform_);
+  return floor_us > 0 ? floor_us
+                      : 2.5 + std::max(bytes_moved(signature) / 3e6, operations(signature) / 700e6);
+}
+
+}  // namespace tunable

@@ -1,0 +1,19 @@
+// Finds the one plan for all the sizes of a class.
+#pragma once
+
+#include "shim/tuning/sliced_trials.hpp"
+#include "shim/tuning/tuner.hpp"
+
+namespace tunable {
+
+// Whether any plan but Default may run the signature without having been compared with Default on it. Which
+// kernel Default is changes with the size, and with it the bits, and what becomes of NaN and Inf in complex
+// numbers and activations.
+bool can_borrow(const Signature& signature);
+
+// Tunes the class's largest member, and holds the winner to Default at the smallest too. `member` is any of
+// them. Throws TuningAbandoned.
+Winner tune_class(const Signature& member, Sizes varying, const TrialsOpener& open, const Settings& settings,
+                  TuningRequest request);
+
+}  // namespace tunable

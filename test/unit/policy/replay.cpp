@@ -1,0 +1,67 @@
+#include "test/unit/policy/replay.hpp"
+
+#include "shim/options/settings.hpp"
+#include "shim/problem/floor.hpp"
+
+namespace tunable::test {
+
+void Replay::call(const Signature& signature, double gap_us, bool is_captured, bool is_solvers) {
+  now_ms_ += gap_us / 1000;
+  Entry& entry = entries_[signature];
+  Standing& standing = entry.standing;
+  if (is_solvers) standing.sight = Sight::solver;
+  if (!standing.sight) ledger_.meet(signature, standing, Settings().family_limit);
+  if (++standing.calls >= entry.again_at) decide(signature, entry, is_captured);
+  if (is_captured && standing.is_watched) standing.was_captured = true;
+  ++request_.calls;
+  request_.served += entry.is_served ? 1 : 0;
+}
+
+void Replay::decide(const Signature& signature, Entry& entry, bool is_captured) {
+  using enum Choice::Action;
+  Standing& standing = entry.standing;
+  Situation situation{.own = entry.has_winner ? Situation::Own::quick : Situation::Own::nothing,
+                      .sight = standing.sight.value_or(Sight::early),
+                      .is_captured = is_captured,
+                      .calls = standing.calls,
+                      .has_a_slice = account_.has_a_slice(now_ms_, share)};
+  ledger_.describe(signature, standing, situation);
+  const auto [action, again_at] = choose(situation);
+  entry.again_at = again_at;
+  if (action == tune) {
+    wait(tuning_ms);
+    store(signature, std::nullopt);
+  } else if (action == survey) {
+    for (const Signature& member : ledger_.survey_for(signature, standing)) {
+      wait(class_ms);
+      store(member, standing.varying);
+    }
+    standing.sight = Sight::later;
+  } else if (action != run) {
+    wait(Account::slice_ms);
+    account_.charge(Account::slice_ms, now_ms_, share);
+    if ((sliced_ms_ += Account::slice_ms) >= (action == slice_of_class ? class_ms : tuning_ms)) {
+      sliced_ms_ = 0;
+      store(signature, action == slice_of_class ? standing.varying : std::nullopt);
+    }
+  }
+  entry.is_served = entry.has_winner || ledger_.row_of_class(signature) != nullptr;
+}
+
+void Replay::wait(double ms) {
+  now_ms_ += ms;
+  request_.waited_ms += ms;
+}
+
+// Every product takes twice its floor with Default, and a tenth less with its winner.
+void Replay::store(const Signature& signature, std::optional<Sizes> varying) {
+  const double default_ms = 2e-3 * practical_floor_us(signature, {"NVIDIA H100 80GB HBM3", 90, 132, 130100});
+  ledger_.add({.signature = signature,
+               .plan = Plan::of(Algorithm{.id = 66}),
+               .time_ms = 0.9 * default_ms,
+               .default_ms = default_ms,
+               .varying = varying});
+  if (!varying) entries_[signature].has_winner = true;
+}
+
+}  // namespace tunable::test
