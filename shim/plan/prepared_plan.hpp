@@ -31,7 +31,7 @@ class PreparedPlan {
 
 // What came of preparing a plan.
 struct Preparation {
-  static constexpr std::string_view no_image = "this GPU or driver can't load its kernels",
+  static constexpr std::string_view no_image = "this GPU, driver or build can't run its kernels",
                                     imprecise = "its arithmetic is less precise than the call's",
                                     too_wide = "it ignores the SM count target";
 
