@@ -1,6 +1,8 @@
 #include <regex>
 #include <set>
 
+#include "shim/plan/plan_text.hpp"
+#include "shim/store/user_cache.hpp"
 #include "test/catch.hpp"
 #include "test/unit/store/samples.hpp"
 
@@ -45,4 +47,22 @@ TEST_CASE("what format 1 leaves out keeps its meaning") {
   CHECK((integer.c.type == DataType::i32 && integer.scale_type == DataType::i32 &&
          integer.c.order == Order::row));
   CHECK(file.winners[9].signature.scale_type == DataType::c64);
+}
+
+// An entry's name is a digest of its signature and options, so it is lost if their spelling changes.
+TEST_CASE_METHOD(StoreFixture, "a released cache is still found") {
+  std::filesystem::copy(SOURCE_DIR "/test/data/cache", path("cache"),
+                        std::filesystem::copy_options::recursive);
+  const UserCache cache(path("cache"), Trust::any_owner);
+  const auto found = [&](std::int64_t m) {
+    return cache.find(settings, {"Fake H100", 90, 132, 130100},
+                      tight_signature(DataType::bf16, Transpose::transposed, Transpose::none, m, 32, 48));
+  };
+  CHECK(cache.contents().unusable == 0);
+  REQUIRE(found(64).size() == 1);
+  CHECK(to_text(found(64)[0].plan).starts_with("Algorithm id=66 tile=15 "));
+  CHECK(found(61).empty());
+  settings.max_workspace = 16 * mib;
+  REQUIRE(found(61).size() == 1);
+  CHECK(to_text(found(61)[0].plan).starts_with("Restaged m=pad "));
 }
