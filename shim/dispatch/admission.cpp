@@ -108,8 +108,8 @@ std::string Deliberation::check(const std::function<std::string(PlanChecks&)>& c
 }
 
 Preparation Deliberation::prepare(const Plan& plan) {
-  const Decision* running = entry_.decision.load(std::memory_order_acquire);
-  if (running != nullptr && running->plan == plan && entry_.epoch == epoch_) return {running->prepared, {}};
+  // What has run goes on as it was, whatever stands in the way of preparing it now.
+  if (auto running = history_.prepared_before(entry_, plan)) return {std::move(running), {}};
   if (last_prepared_.first != plan) last_prepared_ = {plan, backend_->prepare(plan, rules_)};
   return last_prepared_.second;
 }

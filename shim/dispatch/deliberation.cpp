@@ -42,6 +42,7 @@ Decision Deliberation::wanted() {
 Reason Deliberation::measure_if_due() {
   const bool is_solvers = is_spared();
   history_.with_ledger(entry_, [&](Ledger& ledger) {
+    ledger.demand(backend_->is_spread_over_streams(), settings_.shape_budget_ms);
     Standing& standing = entry_.standing;
     if (entry_.epoch != epoch_ || !standing.sight) {
       standing.sight = Sight::solver;
@@ -97,7 +98,7 @@ void Deliberation::carry_out(Action action) {
   // Neither is done twice, even if what came of it can't be used.
   if (action == Action::survey)
     history_.with_ledger(entry_, [&](Ledger&) { entry_.standing.sight = sight_ = Sight::later; });
-  if (action == Action::tune && own_ <= Situation::Own::improvable) own_ = Situation::Own::final;
+  if (action == Action::tune && own_ <= Situation::Own::judged_alone) own_ = Situation::Own::final;
   Situation after = situation();
   after.has_a_slice = false;
   revisit_at_ = choose(after).again_at;

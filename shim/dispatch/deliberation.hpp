@@ -53,6 +53,7 @@ class Deliberation {
   void look_up();
   void look_up(const Signature& signature);
   void look_in_files();
+  bool stands_in_for_tuning(const Winner& cached);
   Situation::Own worth_of(const Winner& winner) const;
   std::optional<Decision> from_winner(const Winner& winner, bool warns_of_refusal = true);
   std::optional<Decision> from_class();

@@ -44,6 +44,14 @@ const Decision& History::give_up(Entry& entry, std::uint64_t epoch) noexcept {
   return *running;
 }
 
+std::shared_ptr<const PreparedPlan> History::prepared_before(const Entry& entry, const Plan& plan) {
+  const std::lock_guard lock(mutex_);
+  const Decision* running = entry.decision;
+  if (running == nullptr || !first_runs_.has_run(entry)) return nullptr;
+  if (running->plan != plan && running->first) running = running->first.get();
+  return running->plan == plan ? running->prepared : nullptr;
+}
+
 std::optional<Decision> History::first_run(const Entry& entry) {
   const std::lock_guard lock(mutex_);
   return first_runs_.find(entry);

@@ -19,6 +19,9 @@ class History {
   // After deciding has thrown: keeps what the entry runs, or else Default, until the next epoch.
   const Decision& give_up(Entry& entry, std::uint64_t epoch) noexcept;
 
+  // Null unless the entry runs this plan, and no control call has come since it first ran.
+  std::shared_ptr<const PreparedPlan> prepared_before(const Entry& entry, const Plan& plan);
+
   // As `FirstRuns` has them.
   std::optional<Decision> first_run(const Entry& entry);
   Decision claim_first_run(Entry& entry, const Decision& decision, std::uint64_t epoch);

@@ -101,10 +101,16 @@ void Measurer::Turn::measure_a_slice(std::uint64_t site, Commission commission, 
     measurer_.errands_->unfinished = std::move(job);
     return;
   }
+  const std::atomic<std::int64_t>* own = commission.tuning_us;
   if (!job || job->settings != &settings_ || job->site != site) job = job_for(std::move(commission));
   job->site = site;
   const auto slice = std::chrono::duration_cast<Clock::duration>(Milliseconds(Account::slice_ms));
-  if (!advance(*job, slice, keep)) measurer_.errands_->unfinished = std::move(job);
+  try {
+    if (!advance(*job, slice, keep)) measurer_.errands_->unfinished = std::move(job);
+  } catch (const TuningAbandoned& abandoned) {
+    if (job->findings->commission.tuning_us == own) throw;
+    log::write(log::Channel::error, "another signature's measurement was given up: {}", abandoned.what());
+  }
 }
 
 std::unique_ptr<Measurer::Turn::Job> Measurer::Turn::job_for(Commission commission) {

@@ -1,5 +1,6 @@
 // From stored rows to a decision: the signature's own, or its class's.
 #include <algorithm>
+#include <tuple>
 
 #include "shim/base/log.hpp"
 #include "shim/dispatch/deliberation.hpp"
@@ -63,9 +64,10 @@ void Deliberation::look_up(const Signature& signature) {
 
 Own Deliberation::worth_of(const Winner& winner) const {
   if (!settings_.may_tune()) return Own::final;
-  const bool lacks_company = !winner.plan.is_default() && winner.breadth.checks < Breadth::on_many_streams &&
-                             backend_->is_spread_over_streams();
-  if (lacks_company || rules_.could_improve(winner)) return Own::improvable;
+  if (rules_.could_improve(winner)) return Own::improvable;
+  if (!winner.plan.is_default() && winner.breadth.checks < Breadth::on_many_streams &&
+      backend_->is_spread_over_streams())
+    return Own::judged_alone;
   const Headroom headroom{1000 * winner.time_ms,
                           practical_floor_us(entry_.signature, entry_.device.platform)};
   const bool may_deepen = settings_.search == Search::automatic &&
@@ -74,26 +76,40 @@ Own Deliberation::worth_of(const Winner& winner) const {
   return may_deepen ? Own::quick : Own::final;
 }
 
-// Other processes' rows, and the cache's. Where sizes vary they are read once for the layer, and not for each
-// size.
+// Other processes' rows, and the cache's. Where sizes vary the layer's are read once, and a size that a
+// measured class serves reads nothing.
 void Deliberation::look_in_files() {
-  const auto is_new = [&](Ledger& ledger) { return ledger.is_new_pattern(entry_.signature, *varying_); };
-  if (varying_ && !history_.with_ledger(entry_, is_new)) return;
+  const auto [is_new_layer, is_served] = history_.with_ledger(entry_, [&](Ledger& ledger) {
+    return std::pair(varying_ && ledger.is_new_pattern(entry_.signature, *varying_),
+                     varying_ && ledger.is_measured(entry_.signature));
+  });
+  if (varying_ && !is_new_layer && (is_served || ordinal_ > 1)) return;
   archive_.refresh(settings_, entry_.device);
-  look_up();
-  if (!varying_ && own_ > Own::improvable) return;
-  for (const Winner& row : archive_.find_cached(settings_, entry_.device, entry_.signature, varying_)) {
-    // A cached winner stands in for tuning only if it was searched for as widely as this run would.
-    const Rules rules(settings_, row.signature, entry_.device.platform);
-    if (!row.is_pending() &&
-        (row.restriction != rules.restriction() || (!row.varying && rules.could_improve(row))))
-      continue;
-    if (!varying_ && !from_winner(row, false)) continue;
-    log::write(log::Channel::info, "{}: took {} from the cache", to_text(row.signature), to_text(row.plan));
-    archive_.add_unmeasured(settings_, entry_.device, row);
-    if (!varying_) break;
+  if (is_new_layer) {
+    for (const Winner& row : archive_.find_cached(settings_, entry_.device, entry_.signature, varying_)) {
+      if (stands_in_for_tuning(row)) archive_.add_unmeasured(settings_, entry_.device, row);
+    }
   }
   look_up();
+  if (own_ > Own::improvable) return;
+  for (const Winner& row : archive_.find_cached(settings_, entry_.device, entry_.signature)) {
+    if (!stands_in_for_tuning(row) || !from_winner(row, false)) continue;
+    log::write(log::Channel::info, "{}: took {} from the cache", to_text(row.signature), to_text(row.plan));
+    archive_.add_unmeasured(settings_, entry_.device, row);
+    return look_up();
+  }
+}
+
+// A cached winner does only if it was searched for as widely as this run would, and the files have none that
+// was.
+bool Deliberation::stands_in_for_tuning(const Winner& cached) {
+  const Rules rules(settings_, cached.signature, entry_.device.platform);
+  if (cached.varying) return cached.is_pending() || cached.restriction == rules.restriction();
+  const auto is_settled = [&](const Winner& row) { return rules.accepts(row) && !rules.could_improve(row); };
+  if (cached.restriction != rules.restriction() || rules.could_improve(cached)) return false;
+  // The files' row for this very signature may have been refused.
+  return (cached.signature == entry_.signature && own_ <= Own::improvable) ||
+         std::ranges::none_of(archive_.find(settings_, entry_.device, cached.signature).winners, is_settled);
 }
 
 std::optional<Decision> Deliberation::from_winner(const Winner& winner, bool warns_of_refusal) {
@@ -115,14 +131,15 @@ std::optional<Decision> Deliberation::from_winner(const Winner& winner, bool war
 }
 
 std::optional<Decision> Deliberation::from_class() {
-  const auto [row, has_room] = history_.with_ledger(entry_, [&](Ledger& ledger) {
+  const auto [row, is_measured, has_room] = history_.with_ledger(entry_, [&](Ledger& ledger) {
     const Winner* known = ledger.row_of_class(entry_.signature);
-    return std::pair(known != nullptr ? std::optional(*known) : std::nullopt, ledger.has_room_for_pending());
+    return std::tuple(known != nullptr ? std::optional(*known) : std::nullopt,
+                      ledger.is_measured(entry_.signature), ledger.has_room_for_pending());
   });
   // The results file stays complete enough to ship, and a later run knows what to measure.
   if (!row && varying_ && has_room)
     archive_.add(settings_, entry_.device, Winner::pending(entry_.signature, *varying_), varying_);
-  if (!row || (row->is_pending() && settings_.may_tune())) return std::nullopt;
+  if (!row || (!is_measured && settings_.may_tune())) return std::nullopt;
 
   has_borrowed_ = true;
   if (row->is_pending() || !rules_.accepts(*row) || !can_borrow(entry_.signature))

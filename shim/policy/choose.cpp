@@ -36,7 +36,8 @@ std::uint64_t as_call(double number) {
 
 Choice choose(const Situation& it) {
   const bool lacks_winner = it.own <= Own::improvable;
-  const bool tunes = it.sight == Sight::early && lacks_winner;
+  const bool tunes =
+      it.sight == Sight::early && (lacks_winner || (it.own == Own::judged_alone && it.calls == 1));
   const bool surveys = it.sight == Sight::start_up && it.own == Own::nothing;
   if (it.is_captured && (tunes || surveys)) return {Action::run, it.calls + 1};
   if (tunes) return {Action::tune, it.calls + 1};
@@ -44,6 +45,8 @@ Choice choose(const Situation& it) {
   if (it.own == Own::final) return {};
 
   const bool may_slice = it.has_a_slice && !it.is_captured;
+  if (it.own == Own::judged_alone)
+    return {may_slice ? Action::slice_of_signature : Action::run, soon(it.calls)};
   const double saving_us = std::max(it.gain_us, least_hope * it.time_us);
   if (it.own == Own::nothing && it.class_is_open) {
     // Other sizes of the class add to its calls, so no call of this one can be named at which it is due.

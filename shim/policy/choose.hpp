@@ -15,7 +15,13 @@ enum class Sight : std::uint8_t {
 
 struct Situation {
   // What is stored for the signature itself.
-  enum class Own : std::uint8_t { nothing, improvable, quick, final };
+  enum class Own : std::uint8_t {
+    nothing,
+    improvable,    // The settings allow a wider search.
+    judged_alone,  // The process has since spread its products over streams.
+    quick,
+    final
+  };
   Own own = Own::nothing;
   // Whether a plan could serve its class, and none has been chosen.
   bool class_is_open = false;

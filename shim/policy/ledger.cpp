@@ -55,11 +55,24 @@ void Ledger::meet(const Signature& signature, Standing& standing, std::int64_t f
   // Slices of one array start anywhere, so alignments vary with the sizes.
   Signature aligned = signature;
   for (const Matrix matrix : all_matrices) operand(aligned, matrix).alignment = 0;
+  // A weight gradient's n is a layer's width, and sizes that can't borrow a plan have no other way to one.
+  const bool n_is_a_width = signature.trans_a == Transpose::none && signature.trans_b != Transpose::none;
+  const std::int64_t fewest_limits = n_is_a_width || !can_borrow(signature) ? limits_of_one_size : 1;
+  const Winner* stored = row_of_class(signature);
+  const bool is_shown = stored != nullptr && !stored->is_pending() && stored->varying;
   std::vector<Family*> open;
   for (const auto& [sizes, limits] : kinships) {
     const bool is_one_size = are_equal(signature, sizes);
     Family& family = families_[Hash().add(hash(pattern_of(aligned, sizes)), is_one_size).value()];
-    if (family.members / (is_one_size ? std::min(limits, limits_of_one_size) : limits) >= family_limit)
+    // An earlier run has shown which sizes vary, and so a restart needn't learn it again.
+    if (is_shown && (stored->varying->bits & ~sizes.bits) == 0) {
+      family.is_known_to_vary = true;
+      if (family.members++ == 0) family.first = signature;
+      family.varying.bits |= stored->varying->bits;
+    }
+    const std::int64_t allowed =
+        std::max(fewest_limits, is_one_size ? std::min(limits, limits_of_one_size) : limits);
+    if (family.is_known_to_vary || family.members / allowed >= family_limit)
       return join_full_family(signature, standing, family);
     open.push_back(&family);
   }
@@ -122,7 +135,9 @@ const Winner* Ledger::row_of_class(const Signature& signature) const {
 
 bool Ledger::is_measured(const Signature& signature) const {
   const Winner* row = row_of_class(signature);
-  return row != nullptr && !row->is_pending();
+  if (row == nullptr || row->is_pending() || (row->is_untried && row->breadth.budget_ms < budget_ms_))
+    return false;
+  return row->plan.is_default() || row->breadth.checks >= least_checks_;
 }
 
 void Ledger::describe(const Signature& signature, Standing& standing, Situation& situation) {

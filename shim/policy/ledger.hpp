@@ -41,6 +41,13 @@ class Ledger {
   // none.
   const Winner* row_of_class(const Signature& signature) const;
 
+  // Whether that row is as good as the process could make it now.
+  bool is_measured(const Signature& signature) const;
+  void demand(bool side_by_side, std::int64_t budget_ms) {
+    if (side_by_side) least_checks_ = Breadth::on_many_streams;
+    budget_ms_ = budget_ms > 0 ? budget_ms : Breadth::unhurried;
+  }
+
   // Fills in what is known from other signatures.
   void describe(const Signature& signature, Standing& standing, Situation& situation);
 
@@ -65,6 +72,7 @@ class Ledger {
     Signature first;
     Sizes varying;
     std::int64_t members = 0, most_n = 0, most_batch = 0;
+    bool is_known_to_vary = false;     // From a stored class.
     const Standing* latest = nullptr;  // Of those that found it full.
     std::int64_t latest_size = 0;
   };
@@ -77,11 +85,12 @@ class Ledger {
 
   static void note_sizes(const Signature& signature, Family& family);
   void join_full_family(const Signature& signature, Standing& standing, Family& family);
-  bool is_measured(const Signature& signature) const;
   std::vector<const Winner*> relatives_of(const Signature& signature) const;
   double least_us(const Signature& signature) const;
 
   Platform platform_;
+  Breadth::Checks least_checks_ = Breadth::results_only;
+  std::int64_t budget_ms_ = 0;
   std::unordered_map<std::uint64_t, Family> families_;
   std::unordered_map<std::uint64_t, SizeClass> classes_;
   std::unordered_set<std::uint64_t> early_, patterns_;

@@ -263,6 +263,13 @@ bool selects_among_values(const Signature& signature) {
          signature.side_alignment[Side::amax_d] != 0;
 }
 
+bool permits_shortcuts(const Signature& signature) {
+  const ComputeTypeInfo compute = info(signature.compute);
+  return !is_integer(signature.a.type) &&
+         (compute.input_digits < std::min(info(signature.a.type).digits, 24) ||
+          compute.accumulator == DataType::f16 || signature.fast_accumulation);
+}
+
 double bytes_moved(const Signature& signature) {
   double total = 0;
   for (const Matrix matrix : all_matrices) {

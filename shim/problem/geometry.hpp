@@ -82,6 +82,9 @@ inline bool is_huge(const Signature& signature) { return largest_span(signature)
 // disagree on what comes out of those.
 bool selects_among_values(const Signature& signature);
 
+// Whether the call permits less precision than its types have. Default doesn't use that at every size.
+bool permits_shortcuts(const Signature& signature);
+
 // The least that the product moves and computes, for comparing a time with the hardware's floor.
 double bytes_moved(const Signature& signature);
 double operations(const Signature& signature);

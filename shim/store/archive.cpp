@@ -263,7 +263,9 @@ void Archive::add_unmeasured(const Settings& settings, const Device& device, con
   if (group == nullptr) return;
   // The ranks of a job all take the same winner at the same moment.
   group->catch_up();
-  const bool is_written = std::ranges::count(state_->meet(device).winners.find(winner.signature), winner) > 0;
+  const auto is_like_it = [&](const Winner& row) { return says_the_same(row, winner); };
+  const bool is_written =
+      std::ranges::any_of(state_->meet(device).winners.find(winner.signature), is_like_it);
   const std::string trouble = state_->keep(is_written ? nullptr : group, device, winner, guard);
   // A read-only working directory loses nothing here, and would be warned of in every run.
   if (!trouble.empty() && settings.filename != state_->default_names.results)

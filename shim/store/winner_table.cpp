@@ -12,18 +12,17 @@ bool is_wider(const Winner& winner, const Winner& other) {
          std::tuple(!other.varying, other.breadth, other.restriction == 0);
 }
 
-// Times aside: a row read back has fewer digits than were measured.
-bool says_the_same(const Winner& winner, const Winner& other) {
-  return winner.plan == other.plan && winner.breadth == other.breadth && winner.varying == other.varying &&
-         winner.restriction == other.restriction;
-}
-
 void add_plan(Hash& digest, const Plan& plan) {
   digest.add(plan.kind_id).add_bytes_of(plan.values);
   if (plan.inner) add_plan(digest, *plan.inner);
 }
 
 }  // namespace
+
+bool says_the_same(const Winner& winner, const Winner& other) {
+  return winner.plan == other.plan && winner.breadth == other.breadth && winner.varying == other.varying &&
+         winner.restriction == other.restriction;
+}
 
 void WinnerTable::insert(const Winner& winner, Provenance provenance) {
   Ranking& ranking = rankings_[winner.signature];

@@ -11,6 +11,9 @@ namespace tunable {
 
 enum class Provenance : std::uint8_t { file, measured };
 
+// Times aside: a row read back has fewer digits than were measured.
+bool says_the_same(const Winner& winner, const Winner& other);
+
 // One platform's winners. Those of a signature rank by: measured here (latest first), the wider search,
 // unrestricted, the earlier row. A losing row is kept behind, since settings or the library may refuse
 // the better one, and the signature would then be tuned again in every run.

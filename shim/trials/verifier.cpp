@@ -7,6 +7,7 @@
 
 #include "shim/base/format.hpp"
 #include "shim/base/log.hpp"
+#include "shim/problem/geometry.hpp"
 #include "shim/trials/tolerances.hpp"
 #include "shim/tuning/trials.hpp"
 
@@ -43,14 +44,6 @@ Pattern graded_input(const Signature& signature, int role) {
   pattern.orders = (is_fp8(signature.a.type) ? 0 : is_narrow ? 4 : 24) * (role == Role::a ? 1 : -1);
   pattern.imaginary_share = is_narrow ? 1 : 0x1p-20;
   return pattern;
-}
-
-// Whether the call permits less precision than its types have. Default doesn't use that at every size.
-bool permits_shortcuts(const Signature& signature) {
-  const ComputeTypeInfo compute = info(signature.compute);
-  return !is_integer(signature.a.type) &&
-         (compute.input_digits < std::min(info(signature.a.type).digits, 24) ||
-          compute.accumulator == DataType::f16 || signature.fast_accumulation);
 }
 
 }  // namespace

@@ -36,7 +36,8 @@ bool holds_between(const Winner& smallest, const Winner& largest) {
 }  // namespace
 
 bool can_borrow(const Signature& signature) {
-  return !signature.bitwise && !is_complex(signature.a.type) && !selects_among_values(signature);
+  return !signature.bitwise && !is_complex(signature.a.type) && !selects_among_values(signature) &&
+         !permits_shortcuts(signature);
 }
 
 Winner tune_class(const Signature& member, Sizes varying, const TrialsOpener& open, const Settings& settings,

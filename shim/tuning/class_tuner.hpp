@@ -7,8 +7,8 @@
 namespace tunable {
 
 // Whether any plan but Default may run the signature without having been compared with Default on it. Which
-// kernel Default is changes with the size, and with it the bits, and what becomes of NaN and Inf in complex
-// numbers and activations.
+// kernel Default is changes with the size, and with it the bits, whether it uses TF32 where it may, and what
+// becomes of NaN and Inf in complex numbers and activations.
 bool can_borrow(const Signature& signature);
 
 // Tunes the class's largest member, and holds the winner to Default at the smallest too. `member` is any of

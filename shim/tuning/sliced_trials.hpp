@@ -21,15 +21,36 @@ class SlicedTrials final : public Trials {
   const Signature& signature() const override { return signature_; }
   const Platform& platform() const override { return platform_; }
   DefaultInfo default_info() override { return ready().default_info(); }
-  std::unique_ptr<Catalog> catalog(const Signature& product) override { return ready().catalog(product); }
+  std::unique_ptr<Catalog> catalog(const Signature& product) override {
+    return std::make_unique<SlicedCatalog>(*this, ready().catalog(product));
+  }
   std::optional<Needs> inspect(const Plan& plan) override { return ready().inspect(plan); }
   std::optional<double> time(const Plan& plan, int runs, Company company) override {
     return ready().time(plan, runs, company);
   }
   double latest_host_time() const override { return trials_->latest_host_time(); }
-  std::string fault_of(const Plan& plan) override { return ready().fault_of(plan); }
+  std::string fault_of(const Plan& plan) override {
+    std::string fault = ready().fault_of(plan);
+    if (plan.is_default()) default_is_wrong_ = !fault.empty();
+    return fault;
+  }
 
  private:
+  // A search may ask about thousands of algorithms between two timings.
+  struct SlicedCatalog final : Catalog {
+    SlicedCatalog(SlicedTrials& owner, std::unique_ptr<Catalog> catalog)
+        : trials(owner), whole(std::move(catalog)) {}
+    std::vector<Algorithm> suggestions() override { return whole->suggestions(); }
+    std::vector<AlgorithmFamily> families() override { return whole->families(); }
+    bool accepts(const Algorithm& algorithm) override {
+      trials.ready();
+      return whole->accepts(algorithm);
+    }
+
+    SlicedTrials& trials;
+    const std::unique_ptr<Catalog> whole;
+  };
+
   Trials& ready() {
     Errand::stop_if_unwanted();
     if (Errand::slice_is_over() && Errand::now() >= worth_opening_at_) {
@@ -39,6 +60,7 @@ class SlicedTrials final : public Trials {
     if (trials_) return *trials_;
     const Errand::Clock::time_point began = Errand::now();
     trials_ = open_(signature_);
+    if (default_is_wrong_) trials_->fault_of({});  // Or the new trials would hold plans to its results.
     worth_opening_at_ = began + 2 * (Errand::now() - began);
     return *trials_;
   }
@@ -46,6 +68,7 @@ class SlicedTrials final : public Trials {
   const TrialsOpener open_;
   const Signature signature_;
   std::unique_ptr<Trials> trials_;
+  bool default_is_wrong_ = false;
   Errand::Clock::time_point worth_opening_at_;  // Large operands can take a whole slice to lay out.
   const Platform platform_;
 };

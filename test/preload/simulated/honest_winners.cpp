@@ -115,6 +115,7 @@ TEST_CASE("a plan that loses back to back doesn't win") {
 TEST_CASE("a process that spreads products over streams judges winners side by side") {
   DefaultPlace place;
   place.environment["FAKE_RULES"] = "other:side_by_side=20";
+  place.environment["TUNABLE_TUNING_SHARE"] = "1";
   Host host(place);
   REQUIRE(host.gemm(aligned).reason == "winner");
   host.ask("prepare job " + aligned);
@@ -124,6 +125,9 @@ TEST_CASE("a process that spreads products over streams judges winners side by s
   for (int call = 0; call < 12; ++call) host.ask("launch job stream=s" + std::to_string(call % 4));
   host.ask("sync");
   CHECK(host.gemm(shape(1)).reason == "default_won");
+  // The earlier winner is judged again in slices, for the next run.
+  for (int round = 0; round < 400 && place.rows().size() == 3; ++round)
+    host.gemm_unobserved(aligned + " repeat=20");
   CHECK(Host(place).gemm(aligned).reason == "default_won");
 }
 

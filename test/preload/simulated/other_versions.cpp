@@ -43,4 +43,21 @@ TEST_CASE("no captured kernel starts early on a driver without programmatic edge
   host.ask("end_capture main graph");
 }
 
+TEST_CASE("a plan that has run keeps its graph nodes when it couldn't be prepared again") {
+  DefaultPlace place;
+  place.environment["FAKE_LT_VERSION_13"] = "130501";
+  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  host.force(ragged, padded_plan);
+  host.ask("prepare job " + ragged);
+  const auto captured_nodes = [&] {
+    host.ask("begin_capture main");
+    host.ask("launch job stream=main");
+    return host.ask("end_capture main graph")["nodes"].integer();
+  };
+  host.ask("launch job");
+  const std::int64_t nodes = captured_nodes();
+  host.api("write_file");  // Every signature then looks for its winner again.
+  CHECK(captured_nodes() == nodes);
+}
+
 }  // namespace tunable::test

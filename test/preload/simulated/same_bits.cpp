@@ -74,7 +74,7 @@ TEST_CASE("a class's plan is kept when the signature's own winner has other bits
   const std::string problem = divided + " n=10";
   const Product first = host.gemm(problem);
   REQUIRE(first.reason == "neighbour");
-  const Product own = Host(place).gemm(problem);
+  const Product own = Host(place, {{"TUNABLE_FAMILY_LIMIT", "0"}}).gemm(problem);
   REQUIRE(own.bits != first.bits);
   host.api("write_file");
   CHECK(host.gemm(problem).bits == first.bits);

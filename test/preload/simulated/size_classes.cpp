@@ -118,11 +118,14 @@ TEST_CASE("an algorithm is never carried to another k") {
   }
 }
 
-TEST_CASE("products whose NaN or bits depend on Default's kernel borrow nothing") {
+TEST_CASE("products whose NaN, bits or precision depend on Default's kernel borrow nothing") {
   const DefaultPlace place;
-  const auto [layer, numerics] = GENERATE(table<std::string, std::string>(
-      {{aligned + " type=c32", "same"}, {ragged + " epilogue=relu_bias", "same"}, {aligned, "bitwise"}}));
-  Host host(place, {{"TUNABLE_NUMERICS", numerics}});
+  const auto [layer, numerics] =
+      GENERATE(table<std::string, std::string>({{aligned + " type=c32", "same"},
+                                                {ragged + " epilogue=relu_bias", "same"},
+                                                {aligned + " type=fp32 compute=tf32", "same"},
+                                                {aligned, "bitwise"}}));
+  Host host(place, {{"TUNABLE_NUMERICS", numerics}, {"TUNABLE_FAMILY_LIMIT", "1"}});
   start_up(host, layer);
   CHECK(host.gemm(layer + " n=13").reason == "family_limit");
   CHECK(host.attempts() == 3);
@@ -198,6 +201,7 @@ TEST_CASE("a winner that came late is used at once by the next run, in a new fol
   const DefaultPlace first, second;
   const std::string layer = "m=8 k=2048 out=fp32 epilogue=relu data=random", hot = layer + " n=2";
   const Environment environment{{"TUNABLE_TUNING_SHARE", "1"},
+                                {"TUNABLE_FAMILY_LIMIT", "1"},
                                 {"TUNABLE_CACHE_DIR", first / "cache"},
                                 {"FAKE_RULES", "default:time=20"}};
   Host host(first, environment);
@@ -256,6 +260,49 @@ TEST_CASE("a lent plan whose kernel is loaded doesn't wait for a busy stream") {
   CHECK(host.observe("launch job").reason == "neighbour");
   host.ask("release");
   host.check("job");
+}
+
+TEST_CASE("a restart beside its results file measures nothing for new sizes, and adds no row") {
+  const DefaultPlace place;
+  const Environment cache{{"TUNABLE_CACHE_DIR", place / "cache"}};
+  Host first(place, cache);
+  start_up(first, aligned);
+  // Another rank's times for the same classes.
+  const DefaultPlace other;
+  Host rank(other, {{"FAKE_RULES", "all:time=1.01"}});
+  start_up(rank, aligned);
+  place.write(results_file, other.read(results_file));
+  for (const int n : {11, 13}) {
+    Host host(place, cache);
+    CHECK(host.gemm(with(aligned, "n", n)).reason == "neighbour");
+    CHECK(host.attempts() == 0);
+    CHECK(place.rows() == other.rows());
+  }
+}
+
+TEST_CASE("the weight gradients of a model's layers aren't taken for sizes that vary") {
+  const DefaultPlace place;
+  Host host(place);
+  for (const int width : {64, 16, 128, 256, 32})
+    CHECK(host.gemm(with("op=NT m=32 k=32", "n", width)).reason == "winner");
+}
+
+TEST_CASE("a cached winner serves a size whose class is unknown") {
+  const DefaultPlace first, second;
+  const Environment cache{{"TUNABLE_CACHE_DIR", first / "cache"}};
+  Host(first, cache).gemm(aligned + " n=200");
+  Host host(second, cache);
+  start_up(host, aligned);
+  CHECK(host.gemm(aligned + " n=200").reason == "winner");
+}
+
+TEST_CASE("a class that a small budget left untried is measured under a larger one") {
+  DefaultPlace place;
+  place.environment["FAKE_RULES"] = "all:time=2000";
+  Host hurried(place, {{"TUNABLE_SHAPE_BUDGET_MS", "2000"}});
+  start_up(hurried, aligned);
+  REQUIRE(hurried.gemm(aligned + " n=15").kernel == "Default");
+  CHECK(Host(place).gemm(aligned + " n=15").reason == "neighbour");
 }
 
 }  // namespace tunable::test
