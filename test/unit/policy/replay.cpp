@@ -40,7 +40,8 @@ void Replay::decide(const Signature& signature, Entry& entry, bool is_captured) 
   } else if (action != run) {
     wait(Account::slice_ms);
     account_.charge(Account::slice_ms, now_ms_, share);
-    if ((sliced_ms_ += Account::slice_ms) >= (action == slice_of_class ? class_ms : tuning_ms)) {
+    sliced_ms_ += Account::slice_ms;
+    if (sliced_ms_ >= (action == slice_of_class ? class_ms : tuning_ms)) {
       sliced_ms_ = 0;
       store(signature, action == slice_of_class ? standing.varying : std::nullopt);
     }
