@@ -8,6 +8,28 @@
 
 #include "shim/kernels/view.hpp"
 
+#define TUNABLE_DEVICE __device__ __forceinline__
+#define TUNABLE_INLINE __attribute__((always_inline))  // For a lambda that uses arrays of registers.
+
+// A loop from 0 that a GPU unrolls, so that the arrays which it indexes can stay in registers.
+#ifdef __CUDA_ARCH__
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+#else
+#define UNROLLED(i, count) for (int i = 0; i < (count); ++i)
+#endif
+
+// The head of the kernel "tunable_<name>", which takes `call`. The rest are its launch bounds.
+#define TUNABLE_KERNEL(name, Arguments, ...)                \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) \
+      tunable_##name(const __grid_constant__ Arguments call)
+
+// The types of the kernels that multiply without tensor cores. Those of 16 bits may have rows of their own.
+#define TUNABLE_EVERY_TYPE(HALF, OTHER, ROW) \
+  HALF(ROW, fp16, __half)                    \
+  HALF(ROW, bf16, __nv_bfloat16)             \
+  OTHER(ROW, fp32, float)                    \
+  OTHER(ROW, fp64, double) OTHER(ROW, c32, Complex<float>) OTHER(ROW, c64, Complex<double>)
+
 namespace tunable::kernels {
 
 // Element (i, j) of a batch lies at `address`, plus these many bytes for each step of an index. Of a
@@ -64,6 +86,13 @@ struct Complex {
 
 template <typename Element>
 using SumOf = std::conditional_t<sizeof(Element) <= 2, float, Element>;
+
+template <typename Sum>
+TUNABLE_ANYWHERE Sum conjugate_if(Sum value, [[maybe_unused]] bool conjugates) {
+  if constexpr (!std::is_floating_point_v<Sum>)
+    value.imaginary = conjugates ? -value.imaginary : value.imaginary;
+  return value;
+}
 
 // Alpha or beta.
 template <typename Sum>

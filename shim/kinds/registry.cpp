@@ -7,7 +7,7 @@
 
 namespace tunable {
 
-// ROW(folder): a kind of plan, which its folder gives as `<folder>_plans`. The first two have fixed ids.
+// ROW(name): a kind of plan, which its source gives as `<name>_plans`. The first two have fixed ids.
 #define TUNABLE_KINDS(ROW) \
   ROW(default)             \
   ROW(algorithm)           \
@@ -26,7 +26,7 @@ namespace tunable {
   ROW(emulated)            \
   ROW(mended)
 
-#define ROW(folder) const Kind& folder##_plans();
+#define ROW(name) const Kind& name##_plans();
 TUNABLE_KINDS(ROW)
 #undef ROW
 
@@ -46,7 +46,7 @@ const Registry& registry() {
   static constinit Published<Registry> published;
   return *published.get([] {
     auto made = std::make_unique<Registry>();
-#define ROW(folder) made->add(folder##_plans());
+#define ROW(name) made->add(name##_plans());
     TUNABLE_KINDS(ROW)
 #undef ROW
     return made;

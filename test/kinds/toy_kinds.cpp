@@ -1,9 +1,9 @@
 // Two kinds of plan that exist in this file alone.
 #include <algorithm>
 
-#include "shim/kinds/block.hpp"
 #include "shim/kinds/executable.hpp"
-#include "shim/kinds/recipe_kind.hpp"
+#include "shim/kinds/rewrites/block.hpp"
+#include "shim/kinds/rewrites/recipe_kind.hpp"
 #include "shim/plan/plan_text.hpp"
 #include "shim/store/result_row.hpp"
 #include "shim/tuning/tuner.hpp"

@@ -15,7 +15,8 @@ BUILD_DIR=$old "$root/scripts/build.sh" -DTUNABLE_BUILD_TESTS=OFF -DTUNABLE_NVCC
   -DTUNABLE_WERROR=ON tunableshim | tee build.log | tail -n 20
 
 echo "== the build says what it leaves out"
-[[ $(sed -n 's/.*the kernels of \(.*\) are left out.*/\1/p' build.log) == skinny.sm_90a.cu ]]
+[[ $(sed -n 's/.*the kernels of \(.*\) are left out.*/\1/p' build.log | sort | xargs) == \
+  'emulated.sm_90a.cu skinny.sm_90a.cu' ]]
 
 # run BUILD FILE [VARIABLE=VALUE...]: prints the statistics of a product on which a Skinny plan is the fastest.
 run() {

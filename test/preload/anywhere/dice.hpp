@@ -179,7 +179,7 @@ class Dice {
     return thin_problem();
   }
 
-  // For the kernels that fetch through the copy engine: the inputs' lines are aligned, and D's may not be.
+  // For the kernels that load through TMA: the inputs' lines are aligned, and D's may not be.
   std::string fed_problem(const std::vector<std::string>& types, const std::vector<std::string>& ops,
                           int longest_side, int k_unit = 1) {
     const std::string type = one_of(types);

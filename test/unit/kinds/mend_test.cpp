@@ -1,7 +1,7 @@
 #include <complex>
 #include <random>
 
-#include "shim/kinds/mended/kernel.hpp"
+#include "shim/kinds/rewrites/mended/kernel.hpp"
 #include "test/catch.hpp"
 
 using namespace tunable::kernels;

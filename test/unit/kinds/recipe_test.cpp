@@ -1,6 +1,6 @@
-#include "shim/kinds/recipe.hpp"
+#include "shim/kinds/rewrites/recipe.hpp"
 
-#include "shim/kinds/recipe_kind.hpp"
+#include "shim/kinds/rewrites/recipe_kind.hpp"
 #include "shim/plan/plan_text.hpp"
 #include "test/catch.hpp"
 #include "test/unit/support/random_values.hpp"
