@@ -1,4 +1,4 @@
-// The mainloop of a warpgroup that multiplies with `wgmma` what a producer brings through a pipeline.
+// The mainloops of warps that multiply what a producer brings through a pipeline.
 #pragma once
 
 #include "shim/kernels/pipeline.cuh"
@@ -38,8 +38,21 @@ struct ReleaseByWarp {
   }
 };
 
-// Adds the pipeline's chunks from `first_chunk` to `end` to the sums. Each has `depth` blocks of k.
-// `prepare(stage, chunk)` runs before the stage is full. Each `issue(into, adds)` starts and commits the
+// For a warp that loads each stage into registers, in `multiply(stage, chunk)`.
+template <typename Multiply>
+TUNABLE_DEVICE void mainloop_in_registers(Pipeline& pipeline, std::uint32_t first_chunk, std::uint32_t end,
+                                          Multiply multiply) {
+#pragma unroll 1
+  for (std::uint32_t chunk = first_chunk; chunk < end; ++chunk, pipeline.advance()) {
+    pipeline.consumer_wait();
+    multiply(pipeline.stage(), chunk);
+    __syncwarp();
+    ReleaseByWarp{}(pipeline.empty());
+  }
+}
+
+// For `wgmma`. Adds the pipeline's chunks from `first_chunk` to `end` to the sums. Each has `depth` blocks of
+// k. `prepare(stage, chunk)` runs before the stage is full. Each `issue(into, adds)` starts and commits the
 // products of its next block. `release(empty)` hands a stage back.
 template <Accumulation How, int Count, typename Prepare, typename Issue, typename Release>
 TUNABLE_DEVICE void mainloop_sm90(float (&sums)[Count], Pipeline& pipeline, std::uint32_t first_chunk,

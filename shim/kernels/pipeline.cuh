@@ -56,6 +56,17 @@ class Pipeline {
     }
   }
 
+  // By each of the threads that start a stage's `cp.async` in `load(stage, chunk)`.
+  template <typename Load>
+  TUNABLE_DEVICE void produce_by_cp_async(std::uint32_t first_chunk, std::uint32_t end, Load load) {
+#pragma unroll 1
+    for (std::uint32_t chunk = first_chunk; chunk < end; ++chunk, advance()) {
+      empty().wait(ring_.phase ^ 1);
+      load(stage(), chunk);
+      full().arrive_after_cp_async();
+    }
+  }
+
  private:
   TUNABLE_DEVICE Mbarrier full() const { return {barriers_ + 16 * ring_.place}; }
 

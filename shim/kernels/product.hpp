@@ -82,10 +82,16 @@ struct Complex {
   TUNABLE_ANYWHERE bool operator==(Complex other) const {
     return real == other.real && imaginary == other.imaginary;
   }
+  template <typename Other>
+  TUNABLE_ANYWHERE explicit operator Complex<Other>() const {
+    return {static_cast<Other>(real), static_cast<Other>(imaginary)};
+  }
 };
 
 template <typename Element>
 using SumOf = std::conditional_t<sizeof(Element) <= 2, float, Element>;
+template <typename Element>
+using InFp64 = std::conditional_t<std::is_floating_point_v<SumOf<Element>>, double, Complex<double>>;
 
 template <typename Sum>
 TUNABLE_ANYWHERE Sum conjugate_if(Sum value, [[maybe_unused]] bool conjugates) {

@@ -49,6 +49,22 @@ struct BandedOrder {
   }
 };
 
+// The tiles on and under the diagonal of a square, as a rectangle: its last columns are turned into the place
+// that its first ones leave free. With no `side`, tiles stay as they are.
+struct Triangle {
+  std::uint32_t side = 0;
+
+  std::uint32_t unfolded_u() const { return side | 1; }
+  std::uint32_t unfolded_v() const { return (side + 1) / 2; }
+
+  TUNABLE_ANYWHERE TileIndex folded(TileIndex tile) const {
+    if (side == 0) return tile;
+    const std::uint32_t spare = 1 - side % 2;
+    if (tile.u >= tile.v + spare) return {tile.u - spare, tile.v, tile.batch};
+    return {side - 1 - tile.u, side - spare - tile.v, tile.batch};
+  }
+};
+
 constexpr std::uint32_t largest_cluster = 8;
 
 // The shared memory that a block needs for a `ClusterReduction<Count>`.

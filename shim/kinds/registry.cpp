@@ -24,7 +24,8 @@ namespace tunable {
   ROW(wide)                \
   ROW(copied)              \
   ROW(emulated)            \
-  ROW(mended)
+  ROW(mended)              \
+  ROW(precise)
 
 #define ROW(name) const Kind& name##_plans();
 TUNABLE_KINDS(ROW)

@@ -166,9 +166,16 @@ constexpr bool is_strided_gemm(const Signature& signature) {
 // Solvers make these in thousands of sizes, each of which they use once.
 constexpr bool is_single_gemv(const Signature& signature) { return signature.gemv && signature.batch == 1; }
 
+// A caller who gives little workspace may mean to keep each sum in one piece, for the sake of its bits.
+// Integer sums that can't overflow have the same bits in any order.
+constexpr bool wants_whole_sums(const Signature& signature) {
+  constexpr std::int64_t longest_exact_k = INT32_MAX / (128 * 128);
+  return signature.starved && !(signature.d.type == DataType::i32 && signature.k <= longest_exact_k);
+}
+
 // Whether plans may have more workspace than the caller gave.
 constexpr bool may_lend_workspace(const Signature& signature) {
-  return !signature.starved && !signature.bitwise;
+  return !wants_whole_sums(signature) && !signature.bitwise;
 }
 
 // The largest alignment class that a side pointer is told apart by: one float needs no more than 4.

@@ -77,7 +77,7 @@ class GpuTrials final : public PlanChecks {
         std::max(own_workspace(), may_lend_workspace(signature()) ? settings_.scratch_limit : 0);
     return std::make_unique<LtCatalog>(setup_.lt, setup_.handle, product,
                                        std::min(settings_.max_workspace, obtainable),
-                                       !signature().starved || signature().bitwise);
+                                       !wants_whole_sums(signature()) || signature().bitwise);
   }
 
   std::optional<Needs> inspect(const Plan& plan) override {

@@ -77,7 +77,7 @@ bool Rules::allows(const Algorithm& algorithm, const Signature& product) const {
   if (!algorithm.divides_k())
     return algorithm.reduction == 0 || algorithm.reduction == reduction_in_compute_type;
   // A bitwise signature admits the application's own split and no other; the tuner sees to that.
-  if (signature_.starved && !signature_.bitwise) return false;
+  if (wants_whole_sums(signature_) && !signature_.bitwise) return false;
   return algorithm.reduction == reduction_in_compute_type &&
          (signature_.reductions & reduction_in_compute_type) != 0;
 }
@@ -107,7 +107,7 @@ bool Rules::has_candidates(const Kind& kind) const {
 }
 
 bool Rules::allows_needs(const Needs& needs) const {
-  const bool may_divide_k = !signature_.starved && !signature_.bitwise && !fixes_splits() &&
+  const bool may_divide_k = !wants_whole_sums(signature_) && !signature_.bitwise && !fixes_splits() &&
                             (signature_.reductions & reduction_in_compute_type) != 0;
   return needs.workspace <= settings_.max_workspace && (may_divide_k || !needs.divides_k);
 }

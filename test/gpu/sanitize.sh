@@ -47,6 +47,8 @@ forced=(
   'gemm m=136 n=150 k=301 lda=304: Wide columns=128 sharers=1'
   'gemm m=130 n=140 k=200 type=fp32: Emulated rows_of=a panel=0 parts=2'
   'gemm m=140 n=130 k=200 type=c32: Emulated rows_of=b panel=1 parts=1'
+  'gemm m=131 n=140 k=333 type=fp32 epilogue=bias: Precise rows=96 columns=128 parts=1'
+  'gemm m=130 n=130 k=700 op=NT type=fp64 b_is_a=1: Precise rows=64 columns=64 parts=2'
   'gemm m=72 n=9 k=520: Skinny rows_of=a rows=64 columns=16 parts=1 depth=1 buffers=3'
   'gemm m=200 n=13 k=384: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
   'gemm m=200 n=13 k=1032 epilogue=relu_bias: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
@@ -85,7 +87,7 @@ watch_tunings() {
   "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_LOG_MASK=2 TUNABLE_LOG_FILE=log \
     "${sanitizer[@]}" --tool "$1" --kernel-name kns=tunable_ "$host" <commands | sed '/^{/d'
   for kind in Restaged Interleaved Folded Direct Split Transposed Symmetric Buffered Skinny Streamed Wide Copied \
-    Emulated Mended; do
+    Emulated Precise Mended; do
     echo "$kind plans run: $(grep -c ": $kind .*(winner, status 0)" log)"
     grep -q ": $kind .*(winner, status 0)" log
   done

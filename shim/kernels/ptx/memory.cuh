@@ -115,10 +115,17 @@ TUNABLE_DEVICE void store_shared(std::uint32_t address, Value value, bool is_wan
 #undef TUNABLE_STORE_AS
 #undef TUNABLE_IF
 
-// Starts a copy of 16 bytes to shared memory, of which those from `bytes` on become zeros and aren't read.
+// Starts a copy of `Size` bytes to shared memory, of which those from `bytes` on become zeros and aren't
+// read. Only the largest size can stay out of L1.
+template <int Size = 16>
 TUNABLE_DEVICE void cp_async(std::uint32_t to, std::uint64_t from, int bytes) {
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes)
-               : "memory");
+#define TUNABLE_COPY(cache)                                                                          \
+  asm volatile("cp.async." cache ".shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(to), "l"(from), \
+               "n"(Size), "r"(bytes)                                                                 \
+               : "memory")
+  if constexpr (Size == 16) TUNABLE_COPY("cg");
+  if constexpr (Size < 16) TUNABLE_COPY("ca");
+#undef TUNABLE_COPY
 }
 TUNABLE_DEVICE void cp_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 template <int Pending>

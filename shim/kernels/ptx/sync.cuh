@@ -66,6 +66,10 @@ struct Mbarrier {
   TUNABLE_DEVICE void arrive() const {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
   }
+  // Once this thread's copies so far are complete.
+  TUNABLE_DEVICE void arrive_after_cp_async() const {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address) : "memory");
+  }
   TUNABLE_DEVICE void arrive_in(std::uint32_t rank) const {
     asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(map_shared_rank(address, rank))
                  : "memory");

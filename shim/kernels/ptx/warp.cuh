@@ -34,6 +34,18 @@ TUNABLE_DEVICE void mma_sync(float* sums, uint4 x, uint2 y) {
 #undef TUNABLE_MMA
 }
 
+struct FourSums {
+  double &first, &second, &third, &fourth;
+};
+
+// Adds 16 x 8 of X times 8 x 8 of Y in fp64, on sm_90.
+TUNABLE_DEVICE void mma_sync(FourSums sums, const double (&x)[4], const double (&y)[2]) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+d"(sums.first), "+d"(sums.second), "+d"(sums.third), "+d"(sums.fourth)
+      : "d"(x[0]), "d"(x[1]), "d"(x[2]), "d"(x[3]), "d"(y[0]), "d"(y[1]));
+}
+
 // These move four 8 x 8 matrices of 16-bit values. Each eight threads give the addresses of one's rows.
 template <bool Transposes>
 TUNABLE_DEVICE void ldmatrix(uint4& pairs, std::uint32_t row_address) {

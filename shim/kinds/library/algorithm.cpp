@@ -66,7 +66,7 @@ Preparation prepare_library_product(const Site& site, const Signature& product,
   if (!named && site.is_capturing && site.lt.version >= first_heuristic_that_breaks_captures)
     throw TuningAbandoned(Reason::capturing, "cuBLAS can't be asked for an algorithm during a capture");
   // What the library chooses here may run without having been verified, so it is kept from splitting K.
-  const std::int64_t unnamed_workspace = product.starved ? 0 : small_workspace;
+  const std::int64_t unnamed_workspace = wants_whole_sums(product) ? 0 : small_workspace;
   LtCatalog catalog(site.lt, site.handle, product, named ? INT64_MAX : unnamed_workspace, named.has_value());
   Preparation refusal;
   for (const Algorithm& algorithm : named ? std::vector{*named} : catalog.suggestions()) {

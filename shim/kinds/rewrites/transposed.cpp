@@ -1,6 +1,6 @@
-// cuBLAS's fast int8 kernels want k to run along the lines of both inputs. An input that lies the other way
-// is copied, transposed, into scratch. So are the few columns of a batch that shares its other input, which
-// can then be folded.
+// cuBLAS's fast int8 and TF32 kernels want k to run along the lines of both inputs. An input that lies the
+// other way is copied, transposed, into scratch. So are the few columns of a batch that shares its other
+// input, which can then be folded.
 #include "shim/kinds/rewrites/block.hpp"
 #include "shim/kinds/rewrites/recipe_kind.hpp"
 #include "shim/plan/parameter_table.hpp"
@@ -63,20 +63,36 @@ bool is_worth_turning(const Signature& signature, Matrix input) {
   return held.along != Dimension::k && (signature.a.type == DataType::i8 || could_fold);
 }
 
+// In TF32 it is enough that k runs along the lines of one input, so a copy of the smaller one may do.
+bool is_slow_in_tf32(const Signature& signature) {
+  constexpr std::int64_t least_side = 128;  // Below that, a copy costs more than the product.
+  return signature.compute == ComputeType::tf32 && signature.a.type == DataType::f32 &&
+         std::min(signature.m, signature.n) >= least_side &&
+         storage(signature, Matrix::a).along != Dimension::k &&
+         storage(signature, Matrix::b).along != Dimension::k;
+}
+
+std::vector<Inputs> inputs_worth_turning(const Signature& signature) {
+  if (is_slow_in_tf32(signature)) return {signature.m <= signature.n ? Inputs::a : Inputs::b, Inputs::both};
+  const bool turns_a = is_worth_turning(signature, Matrix::a),
+             turns_b = is_worth_turning(signature, Matrix::b);
+  if (!turns_a && !turns_b) return {};
+  return {!turns_b ? Inputs::a : !turns_a ? Inputs::b : Inputs::both};
+}
+
 class TransposedKind final : public RecipeKind {
  public:
   constexpr TransposedKind() : RecipeKind({"Transposed", 2, Method::reshaping, table.parameters()}) {}
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
-    const bool turns_a = is_worth_turning(signature, Matrix::a),
-               turns_b = is_worth_turning(signature, Matrix::b);
-    if (!turns_a && !turns_b) return {};
-    const Plan::Values values = table.values({static_cast<int>(!turns_b   ? Inputs::a
-                                                               : !turns_a ? Inputs::b
-                                                                          : Inputs::both)});
-    const std::optional<Recipe> made = recipe(signature, values);
-    if (!made || made->staging > resources.staging) return {};
-    return {{Plan::of(*this, values), step_us * static_cast<double>(made->steps.size())}};
+    std::vector<Offer> offers;
+    for (const Inputs inputs : inputs_worth_turning(signature)) {
+      const Plan::Values values = table.values({static_cast<int>(inputs)});
+      if (const std::optional<Recipe> made = recipe(signature, values);
+          made && made->staging <= resources.staging)
+        offers.push_back({Plan::of(*this, values), step_us * static_cast<double>(made->steps.size())});
+    }
+    return offers;
   }
 
  private:

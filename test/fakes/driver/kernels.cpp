@@ -86,6 +86,10 @@ constexpr Kernel known_kernels[] = {
       {"tunable_emulated_split_" #type, prepare<kernels::EmulatedSplit>},
                                 TUNABLE_EMULATED_KERNELS(ROW)
 #undef ROW
+#define ROW(type, Element, rows, columns) \
+  {"tunable_precise_" #type "_" #rows "x" #columns, prepare<kernels::Precise>},
+                                    TUNABLE_PRECISE_KERNELS(ROW)
+#undef ROW
 };
 
 struct Function {

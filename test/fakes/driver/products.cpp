@@ -58,7 +58,7 @@ void finish(const Product& product, Number sum, std::uint32_t u, std::uint32_t v
 }
 
 // With several parts, their sums go to `partial`.
-void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial = 0) {
+void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial = 0, bool in_fp64 = false) {
   const double error = fake::script()->built_in_error;
   for (std::uint32_t batch = 0; batch < product.batches; ++batch) {
     const std::vector<Number> x = unpacked(product, true, batch), y = unpacked(product, false, batch);
@@ -73,7 +73,8 @@ void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial
         if (part_k >= product.k) {
           finish(product, sum, u, v, batch);
         } else {
-          const DataType type = sum_type(product);
+          const DataType fp64 = is_complex(product.x_type) ? DataType::c64 : DataType::f64,
+                         type = in_fp64 ? fp64 : sum_type(product);
           save(partial + partial_index(product, u, v, batch, part) * bytes_of(type), type, sum);
         }
       }
@@ -89,6 +90,11 @@ void run_reference(const Buffered& call, unsigned /*blocks*/) {
 void run_reference(const Skinny& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
 void run_reference(const Streamed& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
 void run_reference(const Wide& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
+void run_reference(const Precise& call, unsigned /*blocks*/) {
+  const std::int64_t part_k =
+      std::int64_t{call.part_slabs} * Precise::slab_bytes / bytes_of(call.product.x_type);
+  multiply(call.product, part_k, call.partial.address, true);
+}
 void run_reference(const Emulated& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
 
 // Fills the scratch that the kernel would, so that the fences around it are tested.

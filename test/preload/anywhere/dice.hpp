@@ -103,8 +103,9 @@ class Dice {
   }
 
   // B is A.
-  std::string symmetric_problem() {
-    is_thin_ = true;
+  std::string symmetric_problem(const std::vector<std::string>& types = {}) {
+    is_thin_ = types.empty();
+    if (!is_thin_) only_type_ = one_of(types);
     const int bytes = choose_type(), m = 128 + below(2) * below(60), k = size(),
               batch = below(3) == 0 ? 2 : 1;
     const bool by_rows = below(4) == 0, is_transposed = below(2) == 0;
@@ -158,6 +159,16 @@ class Dice {
     return plan_of(
         "Emulated",
         {{"rows_of", {"a", "b"}}, {"panel", {"0", "1", "2", "99"}}, {"parts", {"1", "1", "2", "3"}}});
+  }
+
+  std::string precise_plan() {
+    const auto tile = [](int rows, int columns) {
+      return "Precise rows=" + std::to_string(rows) + " columns=" + std::to_string(columns);
+    };
+    return plan_of(
+        one_of({tile(128, 128), tile(96, 96), tile(64, 64), tile(64, 64), tile(32, 32), tile(32, 32),
+                tile(96, 128), tile(64, 128), tile(128, 64), tile(32, 128), tile(128, 32), tile(96, 64)}),
+        {{"parts", {"1", "1", "1", "2", "5"}}});
   }
 
   std::string mending() {

@@ -64,6 +64,9 @@ const Source sources[] = {
   {"Copied", [](Dice& dice) {
      return Case{dice.any_problem(dice.one_of(halves)), "Copied inputs=both with " + dice.wide_plan()}; }},
   {"Emulated", [](Dice& dice) { return Case{dice.emulable_problem(), dice.emulated_plan()}; }},
+  {"Precise", [](Dice& dice) {
+     return Case{dice.below(3) == 0 ? dice.fresh().symmetric_problem({"fp32", "fp64", "c32"}) : dice.emulable_problem(),
+                 dice.precise_plan()}; }},
   {"Mended", [](Dice& dice) {
      return Case{dice.complex_problem(), dice.mending() + dice.one_of({"", " with " + dice.direct_plan()})}; }},
 };

@@ -19,9 +19,11 @@ struct Direct {
 };
 
 // ROW(type, Element, tile along u, tile along v): the kernel "tunable_direct_<type>_<u>x<v>". The second
-// launch has the tile 0 x 0.
+// launch has the tile 0 x 0, or 0 x 1 if the parts' sums are in fp64 and D isn't.
 #define TUNABLE_DIRECT_TILES(ROW, type, Element) \
   ROW(type, Element, 0, 0) ROW(type, Element, 1, 1) ROW(type, Element, 1, 4) ROW(type, Element, 4, 4)
-#define TUNABLE_DIRECT_KERNELS(ROW) TUNABLE_EVERY_TYPE(TUNABLE_DIRECT_TILES, TUNABLE_DIRECT_TILES, ROW)
+#define TUNABLE_DIRECT_KERNELS(ROW)                                   \
+  TUNABLE_EVERY_TYPE(TUNABLE_DIRECT_TILES, TUNABLE_DIRECT_TILES, ROW) \
+  ROW(fp32, float, 0, 1) ROW(c32, Complex<float>, 0, 1)
 
 }  // namespace tunable::kernels

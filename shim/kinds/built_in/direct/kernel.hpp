@@ -8,8 +8,9 @@ namespace tunable::kernels {
 
 template <typename Element, int TileU, int TileV>
 struct DirectKernel {
-  using Sum = SumOf<Element>;
   static constexpr bool adds_parts = TileU == 0;
+  using Result = SumOf<Element>;
+  using Sum = std::conditional_t<adds_parts && TileV == 1, InFp64<Element>, Result>;
   static constexpr int rows = adds_parts ? 1 : TileU, columns = adds_parts ? 1 : TileV;
 
   struct Item {
@@ -72,7 +73,7 @@ struct DirectKernel {
   }
 
   static TUNABLE_ANYWHERE void store(const Direct& call, const Item& item, const Tile& tile) {
-    const Epilogue<Sum> epilogue(call.product);
+    const Epilogue<Result> epilogue(call.product);
     const bool reads_c = epilogue.reads_c();
     const Strided d = matrix(call, call.product.d, item),
                   c = reads_c ? matrix(call, call.product.c, item) : Strided{};
@@ -85,8 +86,8 @@ struct DirectKernel {
           *pointer<Sum>(partial_at(call, {u, v, item.batch, item.part})) = tile.sums[i][j];
           continue;
         }
-        Sum result[] = {tile.sums[i][j]};
-        const auto add_c = [&](Sum beta) {
+        Result result[] = {static_cast<Result>(tile.sums[i][j])};
+        const auto add_c = [&](Result beta) {
           if (reads_c) result[0] = result[0] + beta * input(c.at(u, v, 0), false);
         };
         epilogue.template apply<false>(result, add_c, [&] {
@@ -116,8 +117,8 @@ struct DirectKernel {
 #endif
   }
 
-  static TUNABLE_ANYWHERE Sum input(std::uint64_t address, bool conjugates) {
-    return conjugate_if(static_cast<Sum>(*pointer<Element>(address)), conjugates);
+  static TUNABLE_ANYWHERE Result input(std::uint64_t address, bool conjugates) {
+    return conjugate_if(static_cast<Result>(*pointer<Element>(address)), conjugates);
   }
 
   static TUNABLE_ANYWHERE std::uint64_t partial_at(const Direct& call, const Item& at) {

@@ -12,9 +12,14 @@ using kernels::Divider;
 
 bool suits_direct_kernels(const Signature& signature) { return is_within({}, signature); }
 
-std::int64_t partial_bytes(const Signature& signature, std::int64_t parts) {
+std::int64_t bytes_of_partial(const Signature& signature, Partials partials) {
+  const DataType fp64 = is_complex(signature.a.type) ? DataType::c64 : DataType::f64;
+  return bytes_of(partials == Partials::in_fp64 ? fp64 : sum_type_of(signature));
+}
+
+std::int64_t partial_bytes(const Signature& signature, std::int64_t parts, Partials partials) {
   const std::int64_t sums = parts == 1 ? 0 : signature.m * signature.n * signature.batch * parts;
-  return round_up(sums * bytes_of(sum_type_of(signature)), workspace_alignment);
+  return round_up(sums * bytes_of_partial(signature, partials), workspace_alignment);
 }
 
 DirectLaunch DirectLaunch::multiplying(const PreparationRequest& request, const Shape& shape) {
@@ -25,10 +30,13 @@ bool DirectLaunch::can_add(const Signature& signature, std::int64_t parts) {
   return suits_direct_kernels(signature) && signature.m * signature.n <= most_items / parts / signature.batch;
 }
 
-DirectLaunch DirectLaunch::adding(const PreparationRequest& request, std::int64_t parts) {
+DirectLaunch DirectLaunch::adding(const PreparationRequest& request, std::int64_t parts, Partials partials) {
   const Storage d = storage(request.signature, Matrix::d);
   const std::int64_t lanes = parts >= 256 ? 32 : parts >= 16 ? 4 : 1;
-  return {request, {"0x0", d.width, d.lines, lanes, 0, parts}, d.width * d.lines * d.batches};
+  const bool narrows =
+      bytes_of_partial(request.signature, partials) > bytes_of(sum_type_of(request.signature));
+  return {
+      request, {narrows ? "0x1" : "0x0", d.width, d.lines, lanes, 0, parts}, d.width * d.lines * d.batches};
 }
 
 DirectLaunch::DirectLaunch(const PreparationRequest& request, const Shape& shape, std::int64_t items)

@@ -9,8 +9,11 @@ namespace tunable {
 // Whether the kernels take the types, the scalars and the epilogue.
 bool suits_direct_kernels(const Signature& signature);
 
-// The staging that holds the sums of the parts of k.
-std::int64_t partial_bytes(const Signature& signature, std::int64_t parts);
+// The sums of the parts of k.
+enum class Partials : std::uint8_t { in_sum_type, in_fp64 };
+std::int64_t bytes_of_partial(const Signature& signature, Partials partials);
+// The staging that holds them all.
+std::int64_t partial_bytes(const Signature& signature, std::int64_t parts, Partials partials = {});
 
 // One launch, ready for any call of a signature. Partial sums lie at the start of the workspace.
 class DirectLaunch {
@@ -27,7 +30,7 @@ class DirectLaunch {
   static DirectLaunch multiplying(const PreparationRequest& request, const Shape& shape);
   // Makes D of the parts' sums, which it adds in a fixed order.
   static bool can_add(const Signature& signature, std::int64_t parts);
-  static DirectLaunch adding(const PreparationRequest& request, std::int64_t parts);
+  static DirectLaunch adding(const PreparationRequest& request, std::int64_t parts, Partials partials = {});
 
   unsigned blocks() const { return blocks_; }
   Launch run(const Arguments& arguments) const;

@@ -1,0 +1,166 @@
+// The first two warpgroups widen the inputs in registers, and multiply them on the fp64 tensor cores. The
+// third copies the inputs with `cp.async`, which unlike TMA takes any alignment.
+#include "shim/kernels/mainloop_sm90.cuh"
+#include "shim/kernels/output_tile.cuh"
+#include "shim/kernels/ptx/warp.cuh"
+#include "shim/kinds/built_in/precise/slabs.cuh"
+
+namespace tunable::kernels {
+
+constexpr std::uint32_t consumers = 8;
+
+// Sixteen rows of X times eight of Y.
+template <typename Element, typename Sum>
+TUNABLE_DEVICE void multiply(Sum* sums, Terms<Element> upper, Terms<Element> lower, Terms<Element> y) {
+  if constexpr (std::is_floating_point_v<Element>) {
+    mma_sync({sums[0], sums[1], sums[2], sums[3]}, {upper.first, lower.first, upper.fifth, lower.fifth},
+             {y.first, y.fifth});
+  } else {
+    using Part = double Sum::*;
+    const auto add = [&](Part to, Part of_x, Part of_y, double sign) TUNABLE_INLINE {
+      mma_sync({sums[0].*to, sums[1].*to, sums[2].*to, sums[3].*to},
+               {upper.first.*of_x, lower.first.*of_x, upper.fifth.*of_x, lower.fifth.*of_x},
+               {sign * y.first.*of_y, sign * y.fifth.*of_y});
+    };
+    add(&Sum::real, &Sum::real, &Sum::real, 1);
+    add(&Sum::imaginary, &Sum::real, &Sum::imaginary, 1);
+    add(&Sum::real, &Sum::imaginary, &Sum::imaginary, -1);
+    add(&Sum::imaginary, &Sum::imaginary, &Sum::real, 1);
+  }
+}
+
+struct InMirroredFragments {
+  TUNABLE_DEVICE Position operator()(int i) const { return {InFragments<>{}(i).v, InFragments<>{}(i).u}; }
+};
+
+// Sums are rounded once, and then treated as any kernel's of their type.
+template <typename Element, typename Offset, int Count>
+TUNABLE_DEVICE void write(const Precise& call, const OutputTile<Offset>& output,
+                          const InFp64<Element> (&sums)[Count]) {
+  if (call.partial.address != 0) return output.template store<InFp64<Element>>(call.partial, sums);
+  Element values[Count];
+  UNROLLED(i, Count) values[i] = static_cast<Element>(sums[i]);
+  output.template finish<Element>(Epilogue<Element>(call.product), values);
+  output.template store<Element>(call.product.d, values);
+}
+
+template <typename Element, int Rows, int Columns>
+struct PreciseKernel {
+  static constexpr int slab_k = Precise::slab_bytes / sizeof(Element);
+  // A warp's share is as square as can be, which leaves it the fewest values to widen.
+  static constexpr int warps_u = Rows > Columns &&Rows % 64 == 0 ? 4 : 2, warps_v = consumers / warps_u;
+  static constexpr int strips = Rows / warps_u / 16, fragments = Columns / warps_v / 8;
+  using Sums = InFp64<Element>[strips][4 * fragments];
+
+  struct Item {
+    TileIndex tile;  // In elements. Its batch counts the parts too.
+    std::uint32_t batch, first_slab, end_slab;
+  };
+
+  template <typename Work>
+  static TUNABLE_DEVICE void for_each_item(const Precise& call, Work work) {
+#pragma unroll 1
+    for (std::uint32_t number = blockIdx.x; number < call.order.count; number += gridDim.x) {
+      const TileIndex tile = call.triangle.folded(call.order.tile(number)).in_elements(Rows, Columns);
+      std::uint32_t part = tile.batch;
+      const std::uint32_t batch = call.batches.take_from(part), first = part * call.part_slabs;
+      work(Item{tile, batch, first, min(first + call.part_slabs, call.slabs)});
+    }
+  }
+
+  static TUNABLE_DEVICE int terms_in(const Precise& call, std::uint32_t slab) {
+    return min(slab_k, static_cast<int>(call.product.k) - static_cast<int>(slab) * slab_k);
+  }
+
+  static TUNABLE_DEVICE void produce(const Precise& call, Pipeline& pipeline, const Item& item) {
+    const Product& product = call.product;
+    const Extent rows{Rows, min(Rows, static_cast<int>(product.u - item.tile.u))},
+        columns{Columns, min(Columns, static_cast<int>(product.v - item.tile.v))};
+    pipeline.produce_by_cp_async(
+        item.first_slab, item.end_slab, [&](std::uint32_t stage, std::uint32_t slab) {
+          const Extent k{slab_k, terms_in(call, slab)};
+          copy_slab<sizeof(Element)>(call.x, product.x, stage,
+                                     product.x.at(item.tile.u, slab * slab_k, item.batch), rows, k);
+          copy_slab<sizeof(Element)>(call.y, product.y, stage + call.x.bytes,
+                                     product.y.at(item.tile.v, slab * slab_k, item.batch), columns, k);
+        });
+  }
+
+  // Eight terms of each sum. `x` and `y` are the addresses of the thread's first values.
+  static TUNABLE_DEVICE void add_step(const Precise& call, Sums& sums, std::uint32_t x, std::uint32_t y) {
+    const auto rows_of_x = [&](int eighth) {
+      return Terms<Element>::at(x + 8 * eighth * call.x.row_step, call.x, call.product.conjugates_x);
+    };
+    Terms<Element> right[fragments];
+    UNROLLED(j, fragments) {
+      right[j] = Terms<Element>::at(y + 8 * j * call.y.row_step, call.y, call.product.conjugates_y);
+    }
+    UNROLLED(i, strips) {
+      const Terms<Element> upper = rows_of_x(2 * i), lower = rows_of_x(2 * i + 1);
+      UNROLLED(j, fragments) multiply(&sums[i][4 * j], upper, lower, right[j]);
+    }
+  }
+
+  static TUNABLE_DEVICE void consume(const Precise& call, Pipeline& pipeline, const Item& item,
+                                     Position corner) {
+    const auto place = [](const Precise::Input& input, std::uint32_t row) {
+      return (row + fragment_row()) * input.row_step + fragment_pair() * input.k_step;
+    };
+    const std::uint32_t x = place(call.x, corner.u), y = call.x.bytes + place(call.y, corner.v);
+    Sums sums = {};
+    mainloop_in_registers(pipeline, item.first_slab, item.end_slab,
+                          [&](std::uint32_t stage, std::uint32_t slab) TUNABLE_INLINE {
+                            const auto add = [&](int k) TUNABLE_INLINE {
+                              add_step(call, sums, stage + x + k * call.x.k_step,
+                                       stage + y + k * call.y.k_step);
+                            };
+                            if (const int terms = terms_in(call, slab); terms == slab_k) {
+                              UNROLLED(step, slab_k / 8) add(8 * step);
+                            } else {
+#pragma unroll 1
+                              for (int k = 0; k < terms; k += 8) add(k);
+                            }
+                          });
+
+    const Position end{call.product.u, call.product.v};
+    const std::uint32_t u = item.tile.u + corner.u + fragment_row(),
+                        v = item.tile.v + corner.v + 2 * fragment_pair();
+    UNROLLED(i, strips) write<Element>(call, OutputTile<>{{u + 16 * i, v}, end, item.tile.batch}, sums[i]);
+    if (call.triangle.side == 0 || item.tile.u == item.tile.v) return;
+    if constexpr (Rows == Columns) {
+      UNROLLED(i, strips) {
+        write<Element>(call, OutputTile<InMirroredFragments>{{v, u + 16 * i}, end, item.tile.batch}, sums[i]);
+      }
+    }
+  }
+
+  static TUNABLE_DEVICE void run(const Precise& call) {
+    extern __shared__ __align__(128) char memory[];
+    __shared__ std::uint64_t barriers[2 * Precise::most_stages];
+    const std::uint32_t warp = warp_number();
+    Pipeline pipeline(barriers, call.stages, shared_address(memory), call.x.bytes + call.y.bytes);
+    if (warp == consumers) pipeline.init(producers, consumers);
+    __syncthreads();
+    grid_dependency_sync();
+
+    if (warp >= consumers) {
+      setmaxnreg_decrease<56>();
+      for_each_item(call, [&](const Item& item) TUNABLE_INLINE { produce(call, pipeline, item); });
+      // A thread mustn't end before its copies have.
+      cp_async_commit();
+      cp_async_wait<0>();
+    } else {
+      setmaxnreg_increase<224>();
+      const Position corner{warp % warps_u * 16 * strips, warp / warps_u * 8 * fragments};
+      for_each_item(call, [&](const Item& item) TUNABLE_INLINE { consume(call, pipeline, item, corner); });
+    }
+  }
+};
+
+#define ROW(type, Element, rows, columns)                                             \
+  TUNABLE_KERNEL(precise_##type##_##rows##x##columns, Precise, Precise::threads, 1) { \
+    PreciseKernel<Element, rows, columns>::run(call);                                 \
+  }
+TUNABLE_PRECISE_KERNELS(ROW)
+
+}  // namespace tunable::kernels
