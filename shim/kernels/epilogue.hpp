@@ -1,6 +1,8 @@
 // From sums to the values of D: activation(alpha sum + beta C + bias). A CPU can run it too.
 #pragma once
 
+#include <cmath>
+
 #include "shim/kernels/product.hpp"
 
 namespace tunable::kernels {
@@ -30,7 +32,7 @@ class Epilogue {
   TUNABLE_ANYWHERE void scale(Sum (&sums)[Count]) const {
     if (std::is_floating_point_v<Sum> ? Count > 1 && alpha_ == Sum{1} : sums_are_scaled_ && needs_sums())
       return;
-    UNROLLED(i, Count) sums[i] = needs_sums() ? alpha_ * sums[i] : Sum{};
+    UNROLLED(i, Count) sums[i] = needs_sums() ? times_alpha(sums[i]) : Sum{};
   }
 
   // Kernels differ in how they come by C and the bias: `add_c(beta)` and `add_bias()` add those to the sums,
@@ -47,6 +49,15 @@ class Epilogue {
   const Product& product;
 
  private:
+  // A compiler may fuse either product of an imaginary part. This keeps a stored plan's bits from build to
+  // build.
+  TUNABLE_ANYWHERE Sum times_alpha(Sum sum) const {
+    Sum scaled = alpha_ * sum;
+    if constexpr (!std::is_floating_point_v<Sum>)
+      scaled.imaginary = std::fma(alpha_.imaginary, sum.real, alpha_.real * sum.imaginary);
+    return scaled;
+  }
+
   // cuBLAS's GELU is the approximation x (1 + tanh z) / 2, which equals x / (1 + exp(-2 z)).
   template <int Count>
   TUNABLE_ANYWHERE void activate([[maybe_unused]] float (&values)[Count]) const {
