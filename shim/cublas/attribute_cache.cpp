@@ -4,12 +4,24 @@
 
 namespace tunable {
 
-AttributeCache::AttributeCache(const Initialise& initialise, Ask ask)
+AttributeCache::AttributeCache(const Initialise& initialise, Ask ask, const Point& point)
     : ask_(std::move(ask)),
-      forms_(discover_forms(initialise)),
+      forms_(discover_forms(initialise, point)),
       entries_(std::make_unique_for_overwrite<Entry[]>(most_entries)) {}
 
-std::vector<AttributeCache::Form> AttributeCache::discover_forms(const Initialise& initialise) const {
+// Only words that hold an address as it is count.
+std::uint64_t AttributeCache::pointers_in(const Words& fresh, const Point& point) {
+  constexpr std::uint64_t address = 0x7123456789abcde4;
+  Words pointing = fresh;
+  point(pointing.data(), address);
+  std::uint64_t pointers = 0;
+  for (std::size_t i = 0; i < most_words; ++i)
+    pointers |= std::uint64_t{fresh[i] == 0 && pointing[i] == address} << i;
+  return pointers;
+}
+
+std::vector<AttributeCache::Form> AttributeCache::discover_forms(const Initialise& initialise,
+                                                                 const Point& point) const {
   std::vector<Form> forms;
   for (std::size_t room = 1; room <= most_words; ++room) {
     Words over_zeros{}, over_ones, again{};
@@ -34,6 +46,7 @@ std::vector<AttributeCache::Form> AttributeCache::discover_forms(const Initialis
     if (reads_padding || form.words > room ||
         std::ranges::count(forms, form.first_word, &Form::first_word) > 0)
       return {};
+    if (point) form.pointers = pointers_in(over_zeros, point);
     forms.insert(forms.begin(), form);
   }
   // Padding in the first word could make a short descriptor pass for a long one, and be read past its end.

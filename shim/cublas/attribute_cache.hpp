@@ -1,5 +1,7 @@
 // Remembers the attributes of the descriptors that have been seen, by their bytes, since asking cuBLASLt for
-// them one by one is most of what a call costs. The bytes are compared and never interpreted.
+// them one by one is most of what a call costs. The bytes are compared and never interpreted, except that
+// descriptors which differ only in where they point share an entry. A model has a bias for each layer, and
+// would otherwise have more entries than stay in the CPU's cache.
 #pragma once
 
 #include <array>
@@ -10,6 +12,8 @@
 #include <functional>
 #include <memory>
 #include <vector>
+
+#include "shim/problem/signature.hpp"
 
 namespace tunable {
 
@@ -30,8 +34,10 @@ class AttributeCache {
   // Makes a descriptor in `bytes` of memory. False if the library refuses that size.
   using Initialise = std::function<bool(void* memory, std::size_t bytes)>;
   using Ask = std::function<void(const void* descriptor, KnownAttributes&)>;
+  // Sets those of a descriptor's pointers that `Ask` leaves out unless they are null.
+  using Point = std::function<void(void* descriptor, std::uint64_t address)>;
 
-  AttributeCache(const Initialise& initialise, Ask ask);
+  AttributeCache(const Initialise& initialise, Ask ask, const Point& point = {});
 
   // Null if the library has to be asked: the cache is full, or can't tell which bytes matter.
   const KnownAttributes* find(const void* descriptor) {
@@ -57,6 +63,7 @@ class AttributeCache {
     std::uint64_t first_word;
     std::size_t words;
     Words written;
+    std::uint64_t pointers = 0;  // A bit for each word that is one.
   };
 
   struct Entry {
@@ -84,13 +91,15 @@ class AttributeCache {
     std::uint64_t folded = 0;
     for (std::size_t i = 0; i < form.words; ++i) {
       key[i] = word_of(descriptor, i) & form.written[i];
+      if ((form.pointers >> i & 1) != 0 && key[i] != 0) key[i] = key[i] % fast_alignment + fast_alignment;
       folded = std::rotl(folded, 19) + key[i];
     }
     return folded * 0x9e3779b97f4a7c15 >> (std::countl_zero(buckets_.size()) + 1);
   }
 
   // Empty if the library does anything unexpected.
-  std::vector<Form> discover_forms(const Initialise& initialise) const;
+  std::vector<Form> discover_forms(const Initialise& initialise, const Point& point) const;
+  static std::uint64_t pointers_in(const Words& fresh, const Point& point);
   [[gnu::cold]] const KnownAttributes* add(const void* descriptor, const Form& form, const Words& key,
                                            std::atomic<const Entry*>& bucket);
 

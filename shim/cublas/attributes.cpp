@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "shim/cublas/attribute_cache.hpp"
 
@@ -98,8 +99,22 @@ bool discover_attributes(Lt& lt) {
   if (!in_descriptors || !in_layouts) return false;
 
   lt.descriptor_attributes = *in_descriptors;
-  lt.known_descriptors = std::make_shared<AttributeCache>(
-      make_descriptor, asking(lt.cublasLtMatmulDescGetAttribute, *in_descriptors, lt.foreign_in_descriptors));
+  const auto ask_without_pointers =
+      [ask = asking(lt.cublasLtMatmulDescGetAttribute, *in_descriptors, lt.foreign_in_descriptors)](
+          const void* operation, KnownAttributes& known) {
+        ask(operation, known);
+        for (const SideAttributes& side : side_attributes) {
+          if (std::exchange(known.values[side.pointer], 0) != 0) known.bytes[side.pointer] = 0;
+        }
+      };
+  const auto point = [&](void* operation, std::uint64_t address) {
+    for (const SideAttributes& side : side_attributes) {
+      lt.cublasLtMatmulDescSetAttribute(static_cast<cublasLtMatmulDesc_t>(operation),
+                                        static_cast<cublasLtMatmulDescAttributes_t>(side.pointer), &address,
+                                        sizeof address);
+    }
+  };
+  lt.known_descriptors = std::make_shared<AttributeCache>(make_descriptor, ask_without_pointers, point);
   lt.known_layouts = std::make_shared<AttributeCache>(
       make_layout, asking(lt.cublasLtMatrixLayoutGetAttribute, *in_layouts, lt.foreign_in_layouts));
   return true;

@@ -140,6 +140,8 @@ Commission Deliberation::commission_for(Action action) {
     commission.varying = varying_;
     request.search = Search::automatic;
     request.scope = TuningRequest::Scope::first_choices;
+    // The classes nearest to the call are the likeliest to be used, and a graph keeps its plan for good.
+    if (action == Action::survey) commission.searched = 3;
     return commission;
   }
   // A quick row would rank below the deeper one that it is to improve on, and so never be used.

@@ -43,6 +43,9 @@ void measure_all(Findings& findings, const Backend::Opener& opener, const Settin
     if (!commission.varying) own.emplace(open, signature);
     ExitGuard::renew_handler();
     request.started = Errand::now();
+    const bool is_searched =
+        static_cast<std::size_t>(&signature - commission.signatures.data()) < commission.searched;
+    request.scope = is_searched ? TuningRequest::Scope::search : commission.request.scope;
     const Winner& row =
         findings.rows.emplace_back(own ? tune(*own, settings, request).winner
                                        : tune_class(signature, *commission.varying, open, settings, request));

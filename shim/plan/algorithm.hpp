@@ -9,6 +9,8 @@ namespace tunable {
 // A cuBLASLt algorithm by its nine public attributes (CUBLASLT_ALGO_CONFIG_*). This is the form that
 // is timed, verified and stored; the library's opaque one is rebuilt from it.
 struct Algorithm {
+  static constexpr std::int32_t persistent_family = 66;  // An id.
+
   std::int32_t id = 0;
   std::int32_t tile = 0;
   std::int32_t stages = 0;

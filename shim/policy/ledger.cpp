@@ -38,6 +38,15 @@ bool are_equal(const Signature& signature, Sizes sizes) {
 
 Size main_size(Sizes varying) { return varying.has(Size::n) ? Size::n : Size::batch; }
 
+// The further apart the first few sizes lie, the further the rest will reach. Large ones cost most to
+// measure.
+SizeRange likely_sizes(SizeRange seen) {
+  const auto first = static_cast<double>(seen.first), last = static_cast<double>(seen.last);
+  const double reach = std::max(std::pow(last / first, 2), 1.5);
+  return {static_cast<std::int64_t>(first / reach) + 1,
+          static_cast<std::int64_t>(last * std::min(reach, 2.0))};
+}
+
 double distance(const Signature& x, const Signature& y) {
   double sum = 0;
   for (const Size size : all_sizes)
@@ -58,12 +67,16 @@ void Ledger::meet(const Signature& signature, Standing& standing, std::int64_t f
   // A weight gradient's n is a layer's width, and sizes that can't borrow a plan have no other way to one.
   const bool n_is_a_width = signature.trans_a == Transpose::none && signature.trans_b != Transpose::none;
   const std::int64_t fewest_limits = n_is_a_width || !can_borrow(signature) ? limits_of_one_size : 1;
+  // A layer that takes one token of each sequence, as a pooler does, isn't the layer that takes them all.
+  const Storage b = storage(signature, Matrix::b);
+  const bool is_gathered = b.ld != b.width;
   const Winner* stored = row_of_class(signature);
   const bool is_shown = stored != nullptr && !stored->is_pending() && stored->varying;
   std::vector<Family*> open;
   for (const auto& [sizes, limits] : kinships) {
     const bool is_one_size = are_equal(signature, sizes);
-    Family& family = families_[Hash().add(hash(pattern_of(aligned, sizes)), is_one_size).value()];
+    Family& family =
+        families_[Hash().add(hash(pattern_of(aligned, sizes)), is_one_size, is_gathered).value()];
     // An earlier run has shown which sizes vary, and so a restart needn't learn it again.
     if (is_shown && (stored->varying->bits & ~sizes.bits) == 0) {
       family.is_known_to_vary = true;
@@ -90,8 +103,9 @@ void Ledger::note_sizes(const Signature& signature, Family& family) {
   for (const Size size : all_sizes) {
     if (size_of(signature, size) != size_of(family.first, size)) family.varying = family.varying.with(size);
   }
-  family.most_n = std::max(family.most_n, signature.n);
-  family.most_batch = std::max(family.most_batch, signature.batch);
+  family.n = {std::min(family.n.first, signature.n), std::max(family.n.last, signature.n)};
+  family.batch = {std::min(family.batch.first, signature.batch),
+                  std::max(family.batch.last, signature.batch)};
 }
 
 void Ledger::join_full_family(const Signature& signature, Standing& standing, Family& family) {
@@ -104,7 +118,7 @@ void Ledger::join_full_family(const Signature& signature, Standing& standing, Fa
   const bool surveys = family.latest == nullptr || (follows_a_capture && !is_measured(signature));
   standing.sight = surveys ? Sight::start_up : Sight::later;
   standing.varying = family.varying;
-  standing.largest = along == Size::n ? family.most_n : family.most_batch;
+  standing.seen = along == Size::n ? family.n : family.batch;
   family.latest = &standing;
   family.latest_size = size;
 }
@@ -173,7 +187,8 @@ std::vector<Signature> Ledger::survey_for(const Signature& signature, const Stan
   // Where other sizes vary too, nothing tells which of them will come together.
   const Size along = main_size(varying);
   if (varying == Sizes{}.with(along))
-    std::ranges::copy(classes_around(signature, along, 2 * standing.largest), std::back_inserter(members));
+    std::ranges::copy(classes_around(signature, along, likely_sizes(standing.seen)),
+                      std::back_inserter(members));
   std::unordered_set<std::uint64_t> listed;
   std::erase_if(members, [&](const Signature& member) {
     return !can_borrow(member) || is_measured(member) || !listed.insert(class_key(member, varying)).second;

@@ -23,7 +23,7 @@ struct Standing {
   std::optional<Sight> sight;    // Set once it has been met.
   std::optional<Sizes> varying;  // Set if it has a class.
   bool is_watched = false;       // Whether a capture of it would tell something.
-  std::int64_t largest = 0;      // Of the n, or else the batches, that its like had had by then.
+  SizeRange seen{};              // Of the n, or else the batches, that its like had had by then.
   std::uint64_t counted = 0;     // The calls that its class knows of.
 };
 
@@ -51,8 +51,8 @@ class Ledger {
   // Fills in what is known from other signatures.
   void describe(const Signature& signature, Standing& standing, Situation& situation);
 
-  // The members to measure for a survey: its own class, those left pending, and then all up to twice the
-  // largest size so far. None that has been measured.
+  // The members to measure for a survey: its own class, those left pending, and then those around the sizes
+  // so far. None that has been measured.
   std::vector<Signature> survey_for(const Signature& signature, const Standing& standing) const;
 
   // Plans that won for the nearest sizes.
@@ -71,7 +71,8 @@ class Ledger {
   struct Family {
     Signature first;
     Sizes varying;
-    std::int64_t members = 0, most_n = 0, most_batch = 0;
+    std::int64_t members = 0;
+    SizeRange n{INT64_MAX, 0}, batch{INT64_MAX, 0};
     bool is_known_to_vary = false;     // From a stored class.
     const Standing* latest = nullptr;  // Of those that found it full.
     std::int64_t latest_size = 0;

@@ -135,10 +135,10 @@ std::pair<Signature, Signature> ends_of_class(const Signature& member, Sizes var
           moved_to(member, varying, [](std::int64_t size) { return range_of(size).last; }).value_or(member)};
 }
 
-std::vector<Signature> classes_around(const Signature& member, Size along, std::int64_t largest) {
+std::vector<Signature> classes_around(const Signature& member, Size along, SizeRange sizes) {
   const std::int64_t own = size_of(member, along);
   std::vector<Signature> members{member};
-  for (SizeRange range = range_of(1); range.first <= largest; range = range_of(range.last + 1)) {
+  for (SizeRange range = range_of(sizes.first); range.first <= sizes.last; range = range_of(range.last + 1)) {
     if (range.last == range_of(own).last) continue;
     if (const auto other = moved_to(member, Sizes{}.with(along), [&](std::int64_t) { return range.last; }))
       members.push_back(*other);

@@ -52,8 +52,8 @@ std::uint64_t class_key(const Signature& signature, Sizes varying);
 // The smallest and the largest member of the signature's class.
 std::pair<Signature, Signature> ends_of_class(const Signature& member, Sizes varying);
 
-// A member of each class that differs from the signature's only in the range of `along`, up to `largest`.
+// A member of each class that differs from the signature's only in the range of `along`, within `sizes`.
 // The nearest come first, and so its own.
-std::vector<Signature> classes_around(const Signature& member, Size along, std::int64_t largest);
+std::vector<Signature> classes_around(const Signature& member, Size along, SizeRange sizes);
 
 }  // namespace tunable

@@ -154,6 +154,18 @@ double CandidatePool::pair_us(const TimedCandidate& plan, int runs) const {
   return runs * plan.time_us + runs_of_default(plan, runs) * timed_.front().time_us;
 }
 
+// Trials run in a stream, which leaves a longer gap before a kernel than a graph does, unless the kernel
+// starts early, as a built-in one does behind its like. The library doesn't say how many kernels it launches,
+// and only its persistent ones are known to need no second for a bias or a sum.
+double CandidatePool::unsure_lead_us(const TimedCandidate& plan, Company company) const {
+  constexpr double gap_us = 1;  // On an H100.
+  const std::optional<Algorithm>& own = default_info_.algorithm;
+  const int own_gaps = own && own->id == Algorithm::persistent_family && !own->divides_k() ? 1 : 2;
+  const bool starts_early =
+      company != Company::behind_a_kernel && plan.candidate.plan.kind().traits.method == Method::built_in;
+  return gap_us * std::max(0, own_gaps - plan.candidate.needs.launches + (starts_early ? 1 : 0));
+}
+
 bool CandidatePool::is_within_limits(const TimedCandidate& timed) const {
   const auto samples = static_cast<std::int64_t>(timed.candidate.times_us.size());
   return (settings_.max_tuning_samples == 0 || samples < settings_.max_tuning_samples) &&

@@ -71,6 +71,9 @@ class CandidatePool {
                                   Company company = Company::behind_a_kernel);
   double pair_us(const TimedCandidate& plan, int runs) const;
 
+  // How much of a plan's lead over Default in this company a graph may take away.
+  double unsure_lead_us(const TimedCandidate& plan, Company company) const;
+
   bool is_within_limits(const TimedCandidate& timed) const;
   void verify(TimedCandidate& timed);
 

@@ -68,7 +68,9 @@ bool burdens_the_host(CandidatePool& pool, TimedCandidate& plan) {
 
 bool spares_the_host(CandidatePool& pool, TimedCandidate& plan) {
   TimedCandidate& own = pool.default_plan();
-  if (own.time_us > longest_launch_us || plan.score() > own.time_us * equal_times || pool.needs_scratch(plan))
+  const double in_a_graph_us = plan.score() + pool.unsure_lead_us(plan, Company::behind_a_kernel);
+  if (own.time_us > longest_launch_us || in_a_graph_us > own.time_us * equal_times ||
+      pool.needs_scratch(plan))
     return false;
   const EagerTimes times = time_eagerly(pool, plan, 0);
   if (!beats(times.planned, times.own, std::max(host_noise, pool.settings().min_gain))) return false;

@@ -44,12 +44,14 @@ bool holds_in(Company company, CandidatePool& pool, TimedCandidate& plan) {
   const int runs = company == Company::side_by_side
                        ? runs_side_by_side
                        : std::max(pool.runs_for(plan.time_us, effort_of(pool).batch_us), fewest_runs);
+  // Side by side, one stream's gaps are filled by the others.
+  const double unsure_us = company == Company::side_by_side ? 0 : pool.unsure_lead_us(plan, company);
   std::vector<double> own, planned;
   for (int pair = 0;
        pair < fewest_pairs && (pair == 0 || pool.microseconds_left() > pool.pair_us(plan, runs)); ++pair) {
     const std::optional<CandidatePool::Pair> sampled = pool.sample_pair(plan, runs, pair, company);
     if (!sampled) return false;
-    own.push_back(sampled->own_us);
+    own.push_back(sampled->own_us - unsure_us);
     planned.push_back(sampled->plan_us);
     const double gain = median_ratio(own, planned);
     if (pair + 1 >= few_pairs && (gain > clear_lead || gain < 1 / clear_lead)) break;
@@ -131,6 +133,9 @@ bool duel(CandidatePool& pool, TimedCandidate& challenger) {
   const int runs = pool.runs_for(challenger.time_us, effort_of(pool).batch_us);
   const double pair_us = pool.pair_us(challenger, runs);
   const double min_gain = pool.settings().min_gain;
+  // A lead that a graph takes away needn't be made up for twice: what is left of it need only not be a loss.
+  const double unsure_us = pool.unsure_lead_us(challenger, Company::behind_a_kernel);
+  const double charge_us = challenger.charge_us + std::max(0.0, unsure_us - min_gain * own.time_us);
   std::vector<double> held, challenged, charged;
 
   for (int pair = 0; pair < most_pairs; ++pair) {
@@ -147,7 +152,7 @@ bool duel(CandidatePool& pool, TimedCandidate& challenger) {
     if (!sampled) return false;
     held.push_back(sampled->own_us);
     challenged.push_back(sampled->plan_us);
-    charged.push_back(sampled->plan_us + challenger.charge_us);
+    charged.push_back(sampled->plan_us + charge_us);
   }
   if (held.empty()) return false;
   own.time_us = median(held);

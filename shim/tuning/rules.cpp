@@ -14,9 +14,6 @@ namespace {
 // Stored times are rounded; a winner that just made the margin must still make it when loaded.
 constexpr double rounding_slack = 0.002;
 
-// cuBLASLt takes the SM count target as a hint to its heuristic. Only this family's kernels size their grids
-// by it; the others launch a block for each tile.
-constexpr std::int32_t persistent_family = 66;
 // What one block of the kernel that adds up split-K's partial sums covers.
 constexpr BlockShape reduction_tile{32, 16};
 // Some kernels round their grid up to groups of tiles, of at most this many.
@@ -51,8 +48,11 @@ Rules::Rules(const Settings& settings, const Signature& signature, const Platfor
       multiprocessors_(has_sm_target_ ? signature.sm_target : platform.multiprocessors),
       restriction_(restriction_of(settings)) {}
 
+// cuBLASLt takes the SM count target as a hint to its heuristic. Only persistent kernels size their grids by
+// it; the others launch a block for each tile.
 bool Rules::keeps_to_sm_target(const Algorithm& algorithm, const Signature& product) const {
-  if (!has_sm_target_ || (algorithm.id == persistent_family && !algorithm.divides_k())) return true;
+  if (!has_sm_target_ || (algorithm.id == Algorithm::persistent_family && !algorithm.divides_k()))
+    return true;
   const BlockShape tile = tile_shape(algorithm.tile), cluster = cluster_shape(algorithm.cluster);
   if (tile.m == 0 || algorithm.splitk < 0) return false;
   const auto along = [](std::int64_t size, int tile_size, int cluster_size) {

@@ -46,7 +46,7 @@ TEST_CASE("the ends of a class, and the classes around it, are valid signatures 
     }
     with_two_ends += smallest != member && largest != member ? 1 : 0;
     std::set<std::uint64_t> keys;
-    for (const Signature& other : classes_around(member, Size::n, 600))
+    for (const Signature& other : classes_around(member, Size::n, {1, 600}))
       REQUIRE(keys.insert(class_key(other, Sizes{}.with(Size::n))).second);
   }
   CHECK(with_two_ends > 1000);
