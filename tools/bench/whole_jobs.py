@@ -45,12 +45,16 @@ Times = list[float]
 
 @dataclass(frozen=True)
 class Job:
-    """The processes of one job. `other` is the embedding server's second run, or serving with FAMILY_LIMIT=0."""
+    """The processes of one job. `other` is the embedding server's second run, or serving with FAMILY_LIMIT=0.
+
+    A second run is held against `fresh` processes, since PyTorch too is slower on sizes that it hasn't met.
+    """
 
     plain: Server
     control: Server
     shim: Server
     other: Server | None
+    fresh: list[Server]
     share: float
 
     @property
@@ -63,7 +67,7 @@ class Job:
 
     @property
     def servers(self) -> list[Server]:
-        return [self.plain, self.control, *self.preloaded]
+        return [self.plain, self.control, *self.fresh, *self.preloaded]
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.share))
@@ -97,10 +101,8 @@ def after_warm_up(servers: list[Server], kind: str, first: int, count: int) -> s
 
 def embedding(job: Job) -> Iterator[str]:
     assert job.other is not None
-    for run, server, first in ("first", job.shim, 0), ("second", job.other, 1000):
-        yield f"{run} run: " + after_warm_up(
-            [job.plain, job.control, server], "embed", first, job.scaled(200)
-        )
+    for run, servers, first in ("first", job.trio, 0), ("second", [*job.fresh, job.other], 1000):
+        yield f"{run} run: " + after_warm_up(servers, "embed", first, job.scaled(200))
 
 
 def steps(job: Job) -> Iterator[str]:
@@ -230,13 +232,14 @@ def start(name: str, folder: Path, arguments: argparse.Namespace) -> Job:
         home.mkdir(exist_ok=True)
         return environment(arguments.library) | {"XDG_CACHE_HOME": str(home)} | dict(arguments.env)
 
-    other = None
+    other, fresh = None, []
     if name == "embedding":
         other = server("second-run", preloaded("cache"))
+        fresh = [server(f"second-{role}", environment(None)) for role in ("plain", "control")]
     elif name == "serving":
         other = server("family-limit-0", preloaded("other-cache") | {"TUNABLE_FAMILY_LIMIT": "0"})
     plain, control = (server(role, environment(None)) for role in ("plain", "control"))
-    return Job(plain, control, server("shim", preloaded("cache")), other, arguments.share)
+    return Job(plain, control, server("shim", preloaded("cache")), other, fresh, arguments.share)
 
 
 def run(name: str, job: Job, timeout: float) -> bool:
