@@ -50,7 +50,7 @@ std::optional<Reason> ClassicCall::read_operands() {
   if ((signature.a.stride | signature.b.stride | signature.c.stride) < 0) return Reason::unknown_layout;
   signature.d = signature.c;
   if (const auto reason = narrow(gemm_.compute, signature.compute)) return reason;
-  signature.scale_type = classic_scale_type(signature.compute, signature.d.type);
+  signature.scale_type = classic_scale_type(gemm_);
   if (!narrow(gemm_.trans_a, signature.a.type, signature.trans_a) ||
       !narrow(gemm_.trans_b, signature.b.type, signature.trans_b)) {
     return Reason::invalid_arguments;
@@ -67,7 +67,19 @@ std::optional<Reason> ClassicCall::read_operands() {
   arguments_.a = gemm_.a.data;
   arguments_.b = gemm_.b.data;
   arguments_.c = arguments_.d = const_cast<void*>(gemm_.c.data);
+  if ((gemm_.form & (ClassicGemm::syrk | ClassicGemm::herk)) != 0) return read_triangle();
   return signature.gemv ? read_vectors() : std::nullopt;
+}
+
+std::optional<Reason> ClassicCall::read_triangle() {
+  const Transpose turned = gemm_.form == ClassicGemm::herk ? Transpose::conjugated : Transpose::transposed;
+  const bool is_lower = gemm_.uplo == CUBLAS_FILL_MODE_LOWER;
+  if ((!is_lower && gemm_.uplo != CUBLAS_FILL_MODE_UPPER) ||
+      (signature.trans_a != Transpose::none && signature.trans_a != turned))
+    return Reason::invalid_arguments;
+  signature.uplo = is_lower ? Uplo::lower : Uplo::upper;
+  signature.trans_b = signature.trans_a == Transpose::none ? turned : Transpose::none;
+  return std::nullopt;
 }
 
 // x is a column of B, or with gaps a row of its transpose. y is a column of D.

@@ -5,7 +5,7 @@
 
 namespace tunable {
 
-// A call of one of the classic GEMMs or GEMVs.
+// A call of one of the classic GEMMs, GEMVs, SYRKs or HERKs.
 class ClassicCall final : public LiveCall {
  public:
   // Calls `real`, the application's entry point, with the arguments that it takes.
@@ -22,6 +22,7 @@ class ClassicCall final : public LiveCall {
  private:
   std::optional<Reason> read_operands();
   std::optional<Reason> read_vectors();
+  std::optional<Reason> read_triangle();
   std::optional<Reason> read_handle();
   std::optional<Reason> apply_math_mode();
   CallStyle style() const override;

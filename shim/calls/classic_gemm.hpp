@@ -14,8 +14,9 @@ namespace tunable {
 
 // The arguments of any classic GEMM, in the widest form. Enums are integers, since callers may pass anything.
 // Of a GEMV, `m` and `k` are the rows and columns of A as it is stored, and B's and C's `ld` the increments.
+// A SYRK or a HERK has A for B, and no `trans_b`.
 struct ClassicGemm {
-  enum Form : std::uint8_t { strided_gemm = 0, pointer_array = 1, gemv = 2 };  // Bits.
+  enum Form : std::uint8_t { strided_gemm = 0, pointer_array = 1, gemv = 2, syrk = 4, herk = 8 };  // Bits.
 
   struct Matrix {
     const void* data;
@@ -34,6 +35,7 @@ struct ClassicGemm {
   std::int64_t batch;
   int compute;
   int algorithm = CUBLAS_GEMM_DEFAULT;
+  int uplo = CUBLAS_FILL_MODE_FULL;
 };
 
 // What its handle adds, apart from the stream.
@@ -57,9 +59,9 @@ struct HandleState {
   }
 };
 
-inline DataType classic_scale_type(ComputeType compute, DataType output) {
-  const DataType real = accumulator_of(compute);
-  if (!is_complex(output)) return real;
+inline DataType classic_scale_type(const ClassicGemm& gemm) {
+  const DataType real = accumulator_of(static_cast<ComputeType>(gemm.compute));
+  if (!is_complex(static_cast<DataType>(gemm.c.type)) || gemm.form == ClassicGemm::herk) return real;
   return real == DataType::f64 ? DataType::c64 : DataType::c32;
 }
 
@@ -77,8 +79,7 @@ inline std::optional<Hash> fingerprint_of(const ClassicGemm& gemm, const HandleS
   }
   Hash fingerprint;
   if (handle.pointer_mode == CUBLAS_POINTER_MODE_HOST) [[likely]] {
-    const DataType type =
-        classic_scale_type(static_cast<ComputeType>(gemm.compute), static_cast<DataType>(gemm.c.type));
+    const DataType type = classic_scale_type(gemm);
     if (is_zero(gemm.alpha, type)) [[unlikely]]
       return std::nullopt;
     fingerprint.add(is_zero(gemm.beta, type));
@@ -89,7 +90,7 @@ inline std::optional<Hash> fingerprint_of(const ClassicGemm& gemm, const HandleS
                   gemm.n, gemm.k, gemm.batch, gemm.a.ld, gemm.b.ld, gemm.c.ld, gemm.a.stride, gemm.b.stride,
                   gemm.c.stride, gemm.a.type, gemm.b.type, gemm.c.type, pair(gemm.trans_a, gemm.trans_b),
                   pair(gemm.compute, gemm.algorithm), a % fast_alignment, b % fast_alignment,
-                  c % fast_alignment, pair(gemm.form, a == b));
+                  c % fast_alignment, pair(2 * gemm.form + (a == b), gemm.uplo));
   return fingerprint;
 }
 

@@ -309,7 +309,8 @@ bool is_zero_of_any_type(const void* scalar, DataType type) {
   signature.d.alignment = alignment_class(address_of(arguments.d));
   if (signature.pointer_array) [[unlikely]]
     lay_out_stand_ins(signature);
-  signature.b_is_a = arguments.a == arguments.b && could_be_symmetric(signature);
+  signature.b_is_a =
+      is_rank_update(signature) || (arguments.a == arguments.b && could_be_symmetric(signature));
   return std::nullopt;
 }
 

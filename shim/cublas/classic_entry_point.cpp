@@ -8,14 +8,14 @@ namespace {
 cudaDataType type_of(const Operand& operand) { return static_cast<cudaDataType>(operand.type); }
 cublasOperation_t operation_of(Transpose transpose) { return static_cast<cublasOperation_t>(transpose); }
 
-// The GEMVs of one form differ only in what their pointers point to.
+// The routines of one form differ only in what their pointers point to.
 template <typename... Values>
 cublasStatus_t call_with(void* function, Values... values) {
   if (function == nullptr) return CUBLAS_STATUS_NOT_SUPPORTED;
   return reinterpret_cast<cublasStatus_t (*)(Values...)>(function)(values...);
 }
 
-std::string_view gemv_letters(const Signature& call) {
+std::string_view type_letters(const Signature& call) {
   const bool widens = call.d.type != call.a.type;
   switch (call.a.type) {
     case DataType::f16:
@@ -35,7 +35,7 @@ std::string_view gemv_letters(const Signature& call) {
 
 ClassicEntryPoint gemv_entry_point(const Classic& classic, const Signature& call) {
   const bool is_strided = !call.pointer_array && (call.batch > 1 || bytes_of(call.a.type) == 2);
-  const std::string name = format("cublas{}gemv{}_64", gemv_letters(call),
+  const std::string name = format("cublas{}gemv{}_64", type_letters(call),
                                   call.pointer_array ? "Batched"
                                   : is_strided       ? "StridedBatched"
                                                      : "_v2");
@@ -54,6 +54,17 @@ ClassicEntryPoint gemv_entry_point(const Classic& classic, const Signature& call
   };
 }
 
+ClassicEntryPoint rank_update_entry_point(const Classic& classic, const Signature& call) {
+  const std::string name = format("cublas{}{}_v2_64", type_letters(call), is_herk(call) ? "herk" : "syrk");
+  void* function = classic.find(classic.library, name.c_str());
+  return [=](cublasHandle_t handle, const Arguments& given) {
+    return call_with(function, handle,
+                     call.uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
+                     operation_of(call.trans_a), call.n, call.k, given.alpha, given.a, call.a.ld, given.beta,
+                     given.d, call.d.ld);
+  };
+}
+
 ClassicEntryPoint pointer_array_entry_point(const Classic& classic, const Signature& call) {
   void* function = classic.find(classic.library, "cublasGemmBatchedEx_64");
   return [=](cublasHandle_t handle, const Arguments& given) {
@@ -68,6 +79,7 @@ ClassicEntryPoint pointer_array_entry_point(const Classic& classic, const Signat
 
 ClassicEntryPoint widest_entry_point(const Classic& classic, const Signature& signature) {
   if (signature.gemv) return gemv_entry_point(classic, signature);
+  if (is_rank_update(signature)) return rank_update_entry_point(classic, signature);
   if (signature.pointer_array) return pointer_array_entry_point(classic, signature);
   return [&classic, call = signature](cublasHandle_t handle, const Arguments& given) {
     const cublasOperation_t trans_a = operation_of(call.trans_a), trans_b = operation_of(call.trans_b);

@@ -29,10 +29,11 @@ CallStyle usual_style(const Lt& lt, cublasLtHandle_t handle, const Signature& si
   if (style.classic) {
     if (signature.reductions != any_reduction)
       style.math_mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
-    // A GEMV has no compute type to say this with.
-    if (signature.gemv &&
-        (signature.compute == ComputeType::f32_pedantic || signature.compute == ComputeType::f64_pedantic))
+    if (!signature.gemv && !is_rank_update(signature)) return style;
+    // These have no compute type to say it with.
+    if (signature.compute == ComputeType::f32_pedantic || signature.compute == ComputeType::f64_pedantic)
       style.math_mode |= CUBLAS_PEDANTIC_MATH;
+    if (signature.compute == ComputeType::tf32) style.math_mode |= CUBLAS_TF32_TENSOR_OP_MATH;
     return style;
   }
   if (signature.bitwise && signature.own.id == own_call_unnamed) return style;

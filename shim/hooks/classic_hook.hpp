@@ -1,4 +1,4 @@
-// What the hooks of the classic GEMMs and GEMVs share.
+// What the hooks of the classic GEMMs, GEMVs, SYRKs and HERKs share.
 #pragma once
 
 #include "shim/calls/classic_call.hpp"

@@ -16,7 +16,7 @@ TUNABLE_DEVICE void load_stage(const CUtensorMap& map, const TmaLayout& layout, 
   std::uint32_t box = rank;
 #pragma unroll 1
   do {
-    const std::uint32_t k = chunk * layout.k_step, first = row + box * TmaLayout::slice_rows;
+    const std::uint32_t k = chunk * layout.k_step, first = row + box * layout.box_rows;
     tma_load(to + box * layout.box_bytes, map,
              {layout.runs_along_k ? k : first, layout.runs_along_k ? first : k, chunk * layout.block_step,
               batch * layout.batch_step},
@@ -37,6 +37,22 @@ struct ReleaseByWarp {
     if (threadIdx.x % 32 == 0) empty.arrive();
   }
 };
+
+// For one that counts the warps of all the blocks that share its loads.
+struct ReleaseInCluster {
+  std::uint32_t sharers;
+
+  TUNABLE_DEVICE void operator()(Mbarrier empty) const {
+    __syncwarp();
+    if (const std::uint32_t lane = threadIdx.x % 32; lane < sharers) empty.arrive_in(lane);
+  }
+};
+
+// No block may leave while another still signals it. Without a cluster the barrier would be the block's own,
+// which all threads must reach by the same instruction.
+TUNABLE_DEVICE void leave_cluster(std::uint32_t sharers) {
+  if (sharers > 1) cluster_sync();
+}
 
 // For a warp that loads each stage into registers, in `multiply(stage, chunk)`.
 template <typename Multiply>
@@ -101,7 +117,7 @@ template <bool IsTransposed>
 constexpr std::uint32_t descriptor_step = IsTransposed ? TmaLayout::line_bytes : 2;
 
 // The mainloop for stages that hold X and then Y, each as its layout says. `group` counts warpgroups.
-template <Inputs Types, Accumulation How, int Count, typename Release>
+template <Inputs Types, Accumulation How, bool SameLayout = false, int Count, typename Release>
 TUNABLE_DEVICE void multiply_stages(float (&sums)[Count], Pipeline& pipeline, const TmaLayout& x_layout,
                                     const TmaLayout& y_layout, std::uint32_t group, std::uint32_t chunks,
                                     std::uint32_t depth, Release release) {
@@ -128,8 +144,11 @@ TUNABLE_DEVICE void multiply_stages(float (&sums)[Count], Pipeline& pipeline, co
   constexpr std::false_type plain;
   constexpr std::bool_constant<Types <= Inputs::bf16> transposed;
   if (!transposed.value || (x_layout.runs_along_k && y_layout.runs_along_k)) return run(plain, plain);
-  if (x_layout.runs_along_k) return run(plain, transposed);
-  y_layout.runs_along_k ? run(transposed, plain) : run(transposed, transposed);
+  if constexpr (!SameLayout) {
+    if (x_layout.runs_along_k) return run(plain, transposed);
+    if (y_layout.runs_along_k) return run(transposed, plain);
+  }
+  run(transposed, transposed);
 }
 
 }  // namespace tunable::kernels

@@ -16,6 +16,11 @@ struct InFragments {
   TUNABLE_DEVICE Position operator()(int i) const { return {i / 2 % 2 * RowsApart, i / 4 * 8U + i % 2}; }
 };
 
+// The same sums in the mirror image of their tile.
+struct InMirroredFragments {
+  TUNABLE_DEVICE Position operator()(int i) const { return {InFragments<>{}(i).v, InFragments<>{}(i).u}; }
+};
+
 // Sum i lies `offset(i)` past `first`. Those from `end` on aren't the thread's.
 template <typename Offset = InFragments<>>
 struct OutputTile {
@@ -31,13 +36,13 @@ struct OutputTile {
   }
 
   // The epilogue, with C read from its place.
-  template <typename Output, typename Sum, int Count, typename AddBias>
+  template <typename Output, bool Activates = true, typename Sum, int Count, typename AddBias>
   TUNABLE_DEVICE void finish(const Epilogue<Sum>& epilogue, Sum (&sums)[Count], AddBias add_bias,
                              bool is_plain = false) const {
     const auto add_c = [&](Sum beta) TUNABLE_INLINE {
       if (epilogue.reads_c()) add<Output>(sums, beta, epilogue.product.c);
     };
-    epilogue.apply(sums, add_c, add_bias, is_plain);
+    epilogue.template apply<Activates>(sums, add_c, add_bias, is_plain);
   }
 
   // And the bias too, which has D's type.
@@ -52,6 +57,16 @@ struct OutputTile {
   template <typename Output, typename Sum, int Count>
   TUNABLE_DEVICE void store(const Strided& to, const Sum (&sums)[Count]) const {
     UNROLLED(i, Count) store_global(address(to, i), static_cast<Output>(sums[i]), has(i));
+  }
+
+  // To `partial` if k has several parts. Otherwise wider sums are rounded once, and finished like any others.
+  template <typename Element, typename Sum, int Count>
+  TUNABLE_DEVICE void write(const Product& product, const Strided& partial, const Sum (&sums)[Count]) const {
+    if (partial.address != 0) return store<Sum>(partial, sums);
+    SumOf<Element> values[Count];
+    UNROLLED(i, Count) values[i] = static_cast<SumOf<Element>>(sums[i]);
+    finish<Element>(Epilogue<SumOf<Element>>(product), values);
+    store<Element>(product.d, values);
   }
 
  private:

@@ -5,6 +5,7 @@
 
 #include "shim/kernels/thread.hpp"
 #include "shim/problem/data_type.hpp"
+#include "shim/problem/uplo.hpp"
 
 namespace tunable::kernels {
 
@@ -117,6 +118,10 @@ struct Element {
   std::int64_t offset;  // Bytes from the view's address.
 };
 
+TUNABLE_ANYWHERE bool is_outside(Uplo uplo, std::int64_t row, std::int64_t column) {
+  return uplo == Uplo::lower ? row < column : uplo == Uplo::upper && row > column;
+}
+
 // A batch of matrices in device memory.
 struct View {
   std::uint64_t address = 0;
@@ -124,21 +129,24 @@ struct View {
   std::int32_t element_bytes = 0;
   DataType type = DataType::unset;
   bool u_runs_along = true;
+  Uplo uplo = Uplo::full;  // An element outside the triangle stands for its mirror image.
 
   TUNABLE_ANYWHERE std::int64_t elements() const { return width * lines * batches; }
   TUNABLE_ANYWHERE std::int64_t span_bytes() const {
     return ((batches - 1) * stride + (lines - 1) * ld + width) * element_bytes;
   }
   TUNABLE_ANYWHERE std::int64_t offset_of(std::int64_t u, std::int64_t v, std::int64_t batch) const {
-    return ((u_runs_along ? v * ld + u : u * ld + v) + batch * stride) * element_bytes;
+    return ((u_runs_along != is_outside(uplo, u, v) ? v * ld + u : u * ld + v) + batch * stride) *
+           element_bytes;
   }
   TUNABLE_ANYWHERE Element element(std::int64_t index) const {
     const std::int64_t any_line = index / width;
     const std::int64_t along = index - any_line * width;
     const std::int64_t batch = batches == 1 ? 0 : any_line / lines;
     const std::int64_t line = any_line - batch * lines;
-    return {u_runs_along ? along : line, u_runs_along ? line : along, batch,
-            (batch * stride + line * ld + along) * element_bytes};
+    const std::int64_t u = u_runs_along ? along : line, v = u_runs_along ? line : along;
+    const std::int64_t offset = offset_of(u, v, batch);
+    return is_outside(uplo, u, v) ? Element{v, u, batch, offset} : Element{u, v, batch, offset};
   }
 };
 

@@ -47,7 +47,7 @@ std::uint64_t Executable::library_kernels() const {
 
 Preparation prepare_plan(const PreparationRequest& request) {
   const Kind& kind = request.plan.kind();
-  if (!request.rules.allows_plan(request.plan)) return {};
+  if (!kind.writes_as(request.signature) || !request.rules.allows_plan(request.plan)) return {};
   if (!is_precise_enough(kind, request.signature)) return {nullptr, Preparation::imprecise};
   Preparation made;
   try {

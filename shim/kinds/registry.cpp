@@ -25,7 +25,10 @@ namespace tunable {
   ROW(copied)              \
   ROW(emulated)            \
   ROW(mended)              \
-  ROW(precise)
+  ROW(precise)             \
+  ROW(gram)                \
+  ROW(gathered)            \
+  ROW(masked)
 
 #define ROW(name) const Kind& name##_plans();
 TUNABLE_KINDS(ROW)

@@ -48,6 +48,7 @@ class Kind {
     bool feeds_built_in_kernels = false;  // A composite kind that is of no use to the library's.
     bool emulates = false;                // Its arithmetic is for signatures that allow that.
     bool mends_rejected_plans = false;    // Its candidates are tried only around a plan that failed a check.
+    bool writes_a_triangle = false;       // It takes SYRKs and HERKs, and nothing else.
   };
 
   constexpr explicit Kind(const Traits& own) : traits(own) {}
@@ -55,6 +56,11 @@ class Kind {
   // Whether its plans run products that have an inner plan.
   bool is_composite() const {
     return traits.method == Method::realignment || traits.method == Method::reshaping;
+  }
+
+  // Nothing else is asked of it about a signature for which this is false.
+  bool writes_as(const Signature& signature) const {
+    return traits.writes_a_triangle == is_rank_update(signature);
   }
 
   // What is wrong with values that are each in range, if anything is.

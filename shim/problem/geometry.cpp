@@ -95,9 +95,25 @@ std::string_view gemv_defect(const Signature& signature) {
   return "";
 }
 
+std::string_view rank_update_defect(const Signature& signature) {
+  const bool transposes_one =
+      (signature.trans_a == Transpose::none) != (signature.trans_b == Transpose::none);
+  if (signature.m != signature.n || !transposes_one || signature.batch != 1 || signature.pointer_array ||
+      signature.gemv)
+    return "a SYRK or a HERK has m=n, one transposed operand and no batch";
+  const DataType type = signature.a.type, real = accumulator_of(signature.compute);
+  const std::int64_t parts = is_complex(type) ? 2 : 1;
+  if (signature.b.type != type || signature.d.type != type ||
+      (real != DataType::f32 && real != DataType::f64) || is_integer(type) ||
+      bytes_of(type) != parts * bytes_of(real) || signature.scale_type != (is_herk(signature) ? real : type))
+    return "cuBLAS has no SYRK or HERK of these types";
+  return "";
+}
+
 std::string_view form_defect(const Signature& signature) {
   if (is_strided_gemm(signature)) return "";
-  if (!has_classic_layout(signature)) return "a GEMV or a pointer array has to suit the classic API";
+  if (!has_classic_layout(signature)) return "a GEMV, a SYRK or a pointer array has to suit the classic API";
+  if (is_rank_update(signature)) return rank_update_defect(signature);
   return signature.gemv ? gemv_defect(signature) : "";
 }
 
@@ -213,9 +229,9 @@ bool could_be_symmetric(const Signature& signature) {
   const auto [plain, transposed] = std::minmax(signature.trans_a, signature.trans_b);
   return signature.m == signature.n && signature.m >= least_size && signature.a == signature.b &&
          plain == Transpose::none && transposed == Transpose::transposed && bytes_of(signature.a.type) > 1 &&
-         signature.beta == BetaClass::zero && signature.pointer_mode == PointerMode::host &&
-         signature.epilogue == Epilogue::none && signature.side_alignment == Signature{}.side_alignment &&
-         !signature.bitwise && is_strided_gemm(signature);
+         signature.pointer_mode <= PointerMode::device && signature.epilogue == Epilogue::none &&
+         signature.side_alignment == Signature{}.side_alignment && !signature.bitwise &&
+         is_strided_gemm(signature);
 }
 
 bool could_be_emulated(const Signature& signature) {
@@ -274,6 +290,7 @@ double bytes_moved(const Signature& signature) {
   double total = 0;
   for (const Matrix matrix : all_matrices) {
     if (matrix == Matrix::c && signature.beta == BetaClass::zero) continue;
+    if (matrix == Matrix::b && signature.b_is_a) continue;
     const Storage held = storage(signature, matrix);
     total += static_cast<double>(held.width * held.lines * held.element_bytes) *
              static_cast<double>(held.stride == 0 ? 1 : held.batches);

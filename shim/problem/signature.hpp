@@ -9,6 +9,7 @@
 #include "shim/base/hash.hpp"
 #include "shim/base/sizes.hpp"
 #include "shim/problem/data_type.hpp"
+#include "shim/problem/uplo.hpp"
 
 namespace tunable {
 
@@ -145,7 +146,9 @@ struct Signature {
   bool gemv = false;     // The call is a GEMV, so n is 1 and Default is another kernel than a GEMM's.
   bool b_is_a = false;   // They are one matrix, and `could_be_symmetric` holds.
   bool emulate = false;  // NUMERICS is `emulate`, and `could_be_emulated` holds.
-  std::array<std::uint8_t, 7> padding{};
+  // With a triangle, B is A at any size. A conjugated operand then makes it a HERK, whose scalars are real.
+  Uplo uplo = Uplo::full;
+  std::array<std::uint8_t, 6> padding{};
 
   bool operator==(const Signature& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
@@ -158,9 +161,16 @@ struct SignatureHash {
   std::size_t operator()(const Signature& signature) const { return hash(signature); }
 };
 
-// Whether the call is neither a pointer-array batch nor a GEMV.
+// Whether the call is a SYRK or a HERK.
+constexpr bool is_rank_update(const Signature& signature) { return signature.uplo != Uplo::full; }
+constexpr bool is_herk(const Signature& signature) {
+  return is_rank_update(signature) &&
+         (signature.trans_a == Transpose::conjugated || signature.trans_b == Transpose::conjugated);
+}
+
+// Whether the call is none of those, nor a pointer-array batch or a GEMV.
 constexpr bool is_strided_gemm(const Signature& signature) {
-  return !signature.pointer_array && !signature.gemv;
+  return !signature.pointer_array && !signature.gemv && !is_rank_update(signature);
 }
 
 // Solvers make these in thousands of sizes, each of which they use once.

@@ -30,6 +30,7 @@ constexpr auto types = words_of(data_types);
 constexpr auto computes = words_of(compute_types);
 constexpr FieldWord flags[] = {{"0", 0}, {"1", 1}};
 constexpr FieldWord orders[] = {WORD(Order, column), WORD(Order, row), {"col", number(Order::column)}};
+constexpr FieldWord uplos[] = {WORD(Uplo, full), WORD(Uplo, lower), WORD(Uplo, upper)};
 constexpr FieldWord betas[] = {
     WORD(BetaClass, zero), WORD(BetaClass, nonzero), WORD(BetaClass, unreadable),
     {"0", number(BetaClass::zero)}, {"1", number(BetaClass::nonzero)}};
@@ -72,7 +73,7 @@ constexpr SignatureField fields[] = {
     FIELD("own_workspace", own.workspace), FIELD("own_id", own.id), FIELD("own_splitk", own.splitk),
     FIELD("own_reduction", own.reduction),
     FIELD("pointer_array", pointer_array, flags), FIELD("gemv", gemv, flags), FIELD("b_is_a", b_is_a, flags),
-    FIELD("emulate", emulate, flags),
+    FIELD("emulate", emulate, flags), FIELD("uplo", uplo, uplos),
 };
 #undef SCALE
 #undef POINTER
@@ -113,7 +114,7 @@ std::int64_t usual_compute(const Signature& s) {
 }
 
 std::int64_t usual_scale_type(const Signature& s) {
-  return number(is_complex(s.a.type) ? s.a.type : info(s.compute).accumulator);
+  return number(is_complex(s.a.type) && !is_herk(s) ? s.a.type : info(s.compute).accumulator);
 }
 
 bool has_aux(const Signature& s) { return has(s.epilogue, EpiloguePart::aux); }

@@ -166,7 +166,8 @@ void canonicalize(Signature& signature) {
     signature.c.ld = signature.d.ld = signature.m;
   }
   if (signature.pointer_array) lay_out_stand_ins(signature);
-  signature.b_is_a = signature.b_is_a && could_be_symmetric(signature);
+  if (is_rank_update(signature)) signature.b = signature.a;
+  signature.b_is_a = is_rank_update(signature) || (signature.b_is_a && could_be_symmetric(signature));
   signature.emulate = signature.emulate && could_be_emulated(signature);
 }
 

@@ -28,6 +28,7 @@ BufferShape matrix_shape(const Signature& signature, Matrix matrix) {
   const Operand& layout = operand(signature, matrix);
   View view = view_of(layout.type, held.width, held.lines, held.ld, held.batches, held.stride);
   view.u_runs_along = held.along == (matrix == Matrix::b ? Dimension::n : Dimension::m);
+  if (matrix == Matrix::d) view.uplo = signature.uplo;
   return {view, layout.alignment % fast_alignment, matrix == Matrix::d};
 }
 
@@ -67,7 +68,8 @@ BufferShape side_shape(const Signature& signature, int side) {
 BufferShapes buffer_shapes(const Signature& signature) {
   BufferShapes shapes;
   for (const Matrix matrix : all_matrices) {
-    const bool is_absent = matrix == Matrix::c && (signature.in_place || signature.c.alignment == 0);
+    const bool is_absent = (matrix == Matrix::b && is_rank_update(signature)) ||
+                           (matrix == Matrix::c && (signature.in_place || signature.c.alignment == 0));
     if (!is_absent) shapes[static_cast<int>(matrix)] = matrix_shape(signature, matrix);
   }
   const PointerMode mode = signature.pointer_mode;

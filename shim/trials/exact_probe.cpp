@@ -15,7 +15,8 @@ using kernels::Pattern;
 // A sum of t random signs stays within 5 sqrt(t), and alpha may double it.
 double most_terms(const Signature& signature) {
   const double tenth = power_of_two(result_digits(signature)) / 10;
-  return std::max(tenth * tenth, 1.0);
+  // On a SYRK's diagonal no terms cancel.
+  return std::max(is_rank_update(signature) ? tenth : tenth * tenth, 1.0);
 }
 
 // One factor's sequences as bits, 64 values of k to a word.
@@ -130,7 +131,8 @@ int result_digits(const Signature& signature) {
 
 ExactProbe::ExactProbe(const Signature& signature, const Scalars& scalars, std::uint64_t seed)
     : signature_(signature), scalars_(scalars) {
-  Factor& a = check_.a = {8 * seed, 1, 1, signature.a.stride != 0, is_complex(signature.a.type)};
+  Factor& a = check_.a = {8 * seed, 1, 1, signature.a.stride != 0,
+                          is_complex(signature.a.type) && !is_herk(signature)};
   Factor& b = check_.b = {8 * seed + 1, 1, 1, signature.b.stride != 0, is_complex(signature.b.type)};
   // Thin both factors in turn, but no further than leaves each k a row and a column that use it.
   const auto terms = [&] { return static_cast<double>(divide_up(signature.k, a.period * b.period)); };
@@ -145,7 +147,7 @@ ExactProbe::ExactProbe(const Signature& signature, const Scalars& scalars, std::
   sharp_ = terms() <= most_terms(signature) && result_digits(signature) >= 7;
   if (signature.b_is_a) {
     b = a;
-    b.is_twin = true;
+    b.is_twin = !is_rank_update(signature);
   }
   dots_ = dot_products(a, b, signature.k, pairs_in(signature, a, b));
 

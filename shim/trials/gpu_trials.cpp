@@ -62,7 +62,7 @@ class GpuTrials final : public PlanChecks {
   DefaultInfo default_info() override {
     const CallStyle& style = setup_.style;
     std::optional<cublasLtMatmulAlgo_t> opaque = style.algorithm;
-    // cuBLASLt's heuristic says nothing about the kernel of a GEMV or a pointer array.
+    // cuBLASLt's heuristic says nothing about the kernel of a GEMV, a SYRK or a pointer array.
     if (!opaque && is_strided_gemm(signature())) {
       const std::int64_t workspace = style.workspace == CallStyle::handles_pool ? 32 * mib : style.workspace;
       const auto first = ask_heuristic(setup_.lt, setup_.handle, default_call_.descriptors(), workspace,

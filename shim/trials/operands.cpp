@@ -97,6 +97,7 @@ std::uint64_t Operands::slot(int role, int copy) const {
 }
 
 kernels::View Operands::view(int role, int copy) const {
+  if (role == Role::b && is_rank_update(signature_)) role = Role::a;
   kernels::View view = shapes_[role].view;
   if (shapes_[role].exists()) view.address = slot(role, copy) + guard_bytes + shapes_[role].misalignment;
   return view;

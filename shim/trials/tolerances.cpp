@@ -20,6 +20,10 @@ double summation_noise(const Signature& signature) {
   return noise;
 }
 
+double noise_on_the_diagonal(const Signature& signature) {
+  return is_rank_update(signature) ? summation_noise(signature) : 0;
+}
+
 double noise_on_random_data(const Signature& signature) {
   if (is_integer(signature.d.type)) return is_integer(signature.scale_type) ? 0.5 : 1.5;
   const bool approximates =

@@ -87,8 +87,10 @@ std::string Verifier::fault_of(const PlanUnderTest& plan, const PlanUnderTest& b
 
   operands_.randomize(2);
   const double relative = is_integer(signature_.d.type) ? 0 : power_of_two(2 - result_digits(signature_));
-  fault = compare(plan, by_default, {relative, noise_on_random_data(signature_), std::nullopt},
-                  "a difference from Default on random data");
+  fault =
+      compare(plan, by_default,
+              {relative + noise_on_the_diagonal(signature_), noise_on_random_data(signature_), std::nullopt},
+              "a difference from Default on random data");
   return fault.empty() ? fault_with_special_values(plan, by_default) : fault;
 }
 
@@ -205,8 +207,8 @@ std::string Verifier::compare_with_reference(const PlanUnderTest& plan) {
   const kernels::Check& check = with_other_scalars_.check();
   sweep(gpu_,
         kernels::Accuracy{sums, watch_for("too large an error against a precise reference, in D"),
-                          check.activation, check.relative, check.absolute, check.highest,
-                          summation_noise(signature_)},
+                          check.activation, check.relative + noise_on_the_diagonal(signature_),
+                          check.absolute, check.highest, summation_noise(signature_)},
         sums.samples, stream_);
   return first_finding();
 }

@@ -30,6 +30,7 @@ bool realigns(const Plan& plan) {
 
 // The product whose algorithm is left open by a plan. Nothing if a built-in kernel does the work.
 std::optional<Signature> open_product(const Signature& signature, const Plan& plan) {
+  if (!plan.kind().writes_as(signature)) return std::nullopt;
   if (plan.keeps_the_call()) return signature;
   const std::optional<Signature> product = plan.kind().inner_product(signature, plan);
   return product && plan.inner ? open_product(*product, *plan.inner) : product;
@@ -159,7 +160,8 @@ class Explorer {
     resources.staging = std::max(resources.staging, pool_.default_info().workspace);
     std::vector<Plan> plans;
     for (const Kind* kind : kinds()) {
-      if (!is_wanted(*kind) || kind->traits.mends_rejected_plans || !pool_.rules().allows_kind(*kind))
+      if (!is_wanted(*kind) || !kind->writes_as(product) || kind->traits.mends_rejected_plans ||
+          !pool_.rules().allows_kind(*kind))
         continue;
       std::size_t taken = 0;
       for (const Offer& offer : kind->candidates(product, resources)) {
@@ -252,7 +254,9 @@ std::vector<TimedCandidate*> enter_mended(CandidatePool& pool, double time_to_be
   const TimedCandidate* rejected = pool.fastest_mendable();
   if (rejected == nullptr || within_reach * rejected->score() > time_to_beat_us) return mended;
   for (const Kind* kind : kinds()) {
-    if (!kind->traits.mends_rejected_plans || kind == &rejected->candidate.plan.kind()) continue;
+    if (!kind->traits.mends_rejected_plans || !kind->writes_as(pool.trials().signature()) ||
+        kind == &rejected->candidate.plan.kind())
+      continue;
     for (const Offer& offer : kind->candidates(pool.trials().signature(), pool.rules().resources())) {
       TimedCandidate* timed = pool.enter(offer.plan.with_inner(rejected->candidate.plan));
       if (timed != nullptr && timed->score() < time_to_beat_us) mended.push_back(timed);

@@ -102,7 +102,7 @@ bool Rules::allows_kind(const Kind& kind) const {
 }
 
 bool Rules::has_candidates(const Kind& kind) const {
-  return allows_kind(kind) &&
+  return allows_kind(kind) && kind.writes_as(signature_) &&
          (&kind == kinds()[algorithm_kind] || !kind.candidates(signature_, resources()).empty());
 }
 

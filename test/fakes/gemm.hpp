@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "shim/problem/uplo.hpp"
+
 // What the fake cuBLAS and cuBLASLt share.
 namespace tunable::fake {
 
@@ -61,6 +63,14 @@ struct Gemm {
   void* workspace = nullptr;
   std::size_t workspace_bytes = 0;
   cudaStream_t stream = nullptr;
+  Uplo uplo = Uplo::full;  // Of a SYRK or a HERK.
+  bool is_herk = false;
+
+  // A HERK's scalars are real.
+  int scalar_type() const {
+    const int type = problem.operation.scale_type;
+    return !is_herk ? type : type == CUDA_C_64F ? CUDA_R_64F : CUDA_R_32F;
+  }
 };
 
 // Where a call came in.

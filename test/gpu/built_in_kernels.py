@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks the Hopper kernels under PyTorch, and prints the errors of NUMERICS=emulate by kind of data.
+"""Checks the Hopper kernels under PyTorch, and prints the errors of fp32 products by kind of data.
 
     LD_PRELOAD=build/lib/libtunableshim.so test/gpu/built_in_kernels.py
 
@@ -51,7 +51,7 @@ def follows_the_kernel_before(kind, m, n, k):
         "deny",
         ",".join(
             f"kind={other}"
-            for other in ("Algorithm", "Restaged", "Interleaved", "Buffered", "Skinny", "Streamed", "Wide")
+            for other in ("Algorithm", "Restaged", "Interleaved", "Buffered", "Skinny", "Streamed", "Wide", "Gathered")
             if other != kind
         ),
     )
@@ -83,34 +83,53 @@ def product(a, b, on):
     return a @ b
 
 
-def emulation(side=2048):
+SIDE = 2048
+
+
+def normal():
+    return torch.randn(SIDE, SIDE, device="cuda")
+
+
+def rare(value, among):
+    return torch.where(torch.rand_like(among) < 1e-3, value, among)
+
+
+def cancelling_pair():
+    """The first two terms of every sum are huge, and cancel."""
+    a, b = normal(), normal()
+    a[:, :2], b[0], b[1] = 2.0**20, 1, -1
+    return a, b
+
+
+DATA = {
+    "normal": lambda: (normal(), normal()),
+    "all positive": lambda: (normal().abs(), normal().abs()),
+    "wide range": lambda: (normal() * (8 * normal()).exp2(), normal() * (8 * normal()).exp2()),
+    "subnormal": lambda: (normal() * 2.0**-130, normal() * 2.0**100),
+    "huge": lambda: (normal() * 2.0**120, normal() * 2.0**-110),
+    "diagonal": lambda: (normal().diag().diag(), normal()),
+    "rare spikes": lambda: (rare(normal() * 1e4, normal() * 1e-4), normal()),
+    "complex normal": lambda: (torch.complex(normal(), normal()), torch.complex(normal(), normal())),
+}
+
+
+def check_error(name, a, b, allowed_ratio):
+    precise = torch.complex128 if a.is_complex() else torch.float64
+    right = product(a.to(precise), b.to(precise), False)
+    off, on = (float((product(a, b, each) - right).norm() / right.norm()) for each in (False, True))
+    check(on <= allowed_ratio * off, f"{name}: error {on:.2e}, {on / off:.2f} of Default's")
+
+
+def fp64_tensor_cores():
+    for name, make in {**DATA, "cancelling pair": cancelling_pair}.items():
+        check_error(f"by default, {name}", *make(), 1)
+    check("Precise" in kinds_run(f"m={SIDE} n={SIDE} k={SIDE} "), "fp32 ran on the fp64 tensor cores")
+
+
+def emulation(side=SIDE):
     set_option("numerics", "emulate")
-
-    def normal():
-        return torch.randn(side, side, device="cuda")
-
-    def rare(value, among):
-        return torch.where(torch.rand_like(among) < 1e-3, value, among)
-
-    kinds = {
-        "normal": lambda: (normal(), normal()),
-        "all positive": lambda: (normal().abs(), normal().abs()),
-        "wide range": lambda: (normal() * (8 * normal()).exp2(), normal() * (8 * normal()).exp2()),
-        "subnormal": lambda: (normal() * 2.0**-130, normal() * 2.0**100),
-        "huge": lambda: (normal() * 2.0**120, normal() * 2.0**-110),
-        "diagonal": lambda: (normal().diag().diag(), normal()),
-        "rare spikes": lambda: (rare(normal() * 1e4, normal() * 1e-4), normal()),
-        "complex normal": lambda: (torch.complex(normal(), normal()), torch.complex(normal(), normal())),
-    }
-    for name, make in kinds.items():
-        a, b = make()
-        precise = torch.complex128 if a.is_complex() else torch.float64
-        right = product(a.to(precise), b.to(precise), False)
-        off, on = (float((product(a, b, each) - right).norm() / right.norm()) for each in (False, True))
-        check(
-            on < (off if "normal" in name.split() else 4 * off),
-            f"{name}: error {on:.2e}, {on / off:.2f} of Default's",
-        )
+    for name, make in DATA.items():
+        check_error(f"emulated, {name}", *make(), 1 if "normal" in name.split() else 4)
     check(kinds_run(f"m={side} n={side} k={side} ") >= {"Emulated"}, "the products were emulated")
 
     a, b = integers(side, side, dtype=torch.float32), normal()
@@ -127,7 +146,7 @@ def emulation(side=2048):
         "NaN and Inf",
     )
 
-    for name, a, b in (("NaN", normal() * torch.nan, normal()), ("huge values", *kinds["huge"]())):
+    for name, a, b in (("NaN", normal() * torch.nan, normal()), ("huge values", *DATA["huge"]())):
         times = []
         for on in (False, True):
             product(a, b, on)
@@ -137,7 +156,7 @@ def emulation(side=2048):
                 a @ b
             torch.cuda.synchronize()
             times.append(time.perf_counter() - start)
-        print(f"data full of {name} takes {times[1] / times[0]:.1f} times as long as with Default")
+        print(f"data full of {name} takes {times[1] / times[0]:.2f} times as long as with Default")
 
 
 torch.manual_seed(0)
@@ -146,5 +165,6 @@ set_option("family_limit", "0")
 follows_the_kernel_before("Skinny", 896, 16, 2048)
 follows_the_kernel_before("Streamed", 768, 8, 768)
 follows_the_kernel_before("Wide", 5001, 256, 256)
+fp64_tensor_cores()
 emulation()
 sys.exit(bool(failures))

@@ -49,6 +49,10 @@ forced=(
   'gemm m=140 n=130 k=200 type=c32: Emulated rows_of=b panel=1 parts=1'
   'gemm m=131 n=140 k=333 type=fp32 epilogue=bias: Precise rows=96 columns=128 parts=1'
   'gemm m=130 n=130 k=700 op=NT type=fp64 b_is_a=1: Precise rows=64 columns=64 parts=2'
+  'gemm m=264 n=264 k=200 b_is_a=1 beta=1: Gram columns=160 sharers=2'
+  'gemm m=136 n=136 k=77 op=NT b_is_a=1: Gram columns=256 sharers=1'
+  'gemm m=45 n=37 k=333 epilogue=relu_bias: Gathered rows=32 columns=16 parts=1'
+  'gemm m=12 n=12 k=5001 op=NT type=fp64 entry=Dsyrk uplo=lower: Masked with Gathered rows=16 columns=16 parts=4'
   'gemm m=72 n=9 k=520: Skinny rows_of=a rows=64 columns=16 parts=1 depth=1 buffers=3'
   'gemm m=200 n=13 k=384: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
   'gemm m=200 n=13 k=1032 epilogue=relu_bias: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
@@ -87,7 +91,7 @@ watch_tunings() {
   "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_LOG_MASK=2 TUNABLE_LOG_FILE=log \
     "${sanitizer[@]}" --tool "$1" --kernel-name kns=tunable_ "$host" <commands | sed '/^{/d'
   for kind in Restaged Interleaved Folded Direct Split Transposed Symmetric Buffered Skinny Streamed Wide Copied \
-    Emulated Precise Mended; do
+    Emulated Precise Gathered Mended; do
     echo "$kind plans run: $(grep -c ": $kind .*(winner, status 0)" log)"
     grep -q ": $kind .*(winner, status 0)" log
   done

@@ -39,6 +39,8 @@ class ClassicCall : public Call {
                   matrix(p.d, operands.d),
                   static_cast<cublasComputeType_t>(p.compute),
                   p.d.row_major ? p.d.ld : 1};
+    if (p.uplo != Uplo::full)
+      arguments_.uplo = p.uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
     if (p.mistake == Mistake::short_lda) arguments_.a.ld = 8;
     if (p.mistake == Mistake::wrong_k) arguments_.k = -1;
     if (p.mistake == Mistake::bad_operation) arguments_.trans_a = static_cast<cublasOperation_t>(3);

@@ -89,6 +89,13 @@ std::int64_t x_increment(const ClassicArguments& x) { return x.trans_b == CUBLAS
 #define GEMV_BATCHES(letters) \
   GEMV_TWINS(letters##gemvStridedBatched, STRIDE, x.batch), GEMV_TWINS(letters##gemvBatched, NO_STRIDE, x.batch)
 #define GEMVS(letter) GEMV_TWINS(letter##gemv, NO_STRIDE), GEMV_BATCHES(letter)
+
+#define UPDATE(name, MATRIX)                                                                               \
+  {#name, [](const ClassicArguments& x) {                                                                  \
+     return cublas##name(x.handle, x.uplo, x.trans_a, x.n, x.k, Any{x.alpha}, MATRIX(a), Any{x.beta},      \
+                         MATRIX(c));                                                                       \
+   }}
+#define UPDATES(name, MATRIX) UPDATE(name, MATRIX), UPDATE(name##_64, MATRIX)
 // clang-format on
 
 constexpr struct {
@@ -108,6 +115,14 @@ constexpr struct {
     GEMV_BATCHES(HSS),
     GEMV_BATCHES(TST),
     GEMV_BATCHES(TSS),
+    UPDATES(Ssyrk, PLAIN),
+    UPDATES(Dsyrk, PLAIN),
+    UPDATES(Csyrk, PLAIN),
+    UPDATES(Zsyrk, PLAIN),
+    UPDATES(Cherk, PLAIN),
+    UPDATES(Zherk, PLAIN),
+    UPDATES(CsyrkEx, TYPED),
+    UPDATES(CherkEx, TYPED),
     TWINS(SgemmEx, TYPED),
     TWINS(GemmEx, TYPED, x.compute, CUBLAS_GEMM_DEFAULT),
     TWINS(GemmStridedBatchedEx, TYPED_STRIDED, x.batch, x.compute, CUBLAS_GEMM_DEFAULT),

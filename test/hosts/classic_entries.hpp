@@ -20,6 +20,7 @@ struct ClassicArguments {
   } a, b, c;
   cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
   std::int64_t y_increment = 1;  // Of a GEMV.
+  cublasFillMode_t uplo = CUBLAS_FILL_MODE_FULL;
 };
 
 using ClassicEntry = cublasStatus_t (*)(const ClassicArguments&);

@@ -20,7 +20,12 @@ Operands::Operands(const Problem& p) : reference_(p) {
   a = add_input("A", p.a, VALUES(a(batch, i, j)));
   b = p.b_is_a ? a : add_input("B", p.b, VALUES(b(batch, i, j)));
   // With a beta of zero C must not be read, so it is left as NaN.
-  const Values c_values = p.beta != 0 ? Values(VALUES(c(batch, i, j))) : Values();
+  Values c_values = p.beta != 0 ? Values(VALUES(c(batch, i, j))) : Values();
+  if (p.beta == 0 && p.uplo != Uplo::full) {
+    c_values = [this, &p](std::int64_t batch, std::int64_t i, std::int64_t j) {
+      return p.leaves_alone(i, j) ? reference_.c(batch, i, j) : Number{NAN, NAN};
+    };
+  }
   d = add_output("D", p.d, p.in_place ? c_values : Values(), VALUES(d(batch, i, j)));
   if (!p.null_c) c = p.in_place ? d : add_input("C", p.c, c_values);
   add_scalars(p);

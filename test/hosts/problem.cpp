@@ -43,7 +43,8 @@ void read_matrices(Words& words, Problem& p) {
   const std::int64_t ld = words.integer("ld", 0);
   p.a = read_layout(words, "a", {in, p.m, p.k, ld, p.batch, 0, row_major}, p.trans_a != CUBLAS_OP_N);
   p.b = read_layout(words, "b", {in, p.k, p.n, ld, p.batch, 0, row_major}, p.trans_b != CUBLAS_OP_N);
-  p.b_is_a = words.integer("b_is_a", 0) != 0;
+  p.uplo = words.choice<Uplo>("uplo", {{"full", Uplo::full}, {"lower", Uplo::lower}, {"upper", Uplo::upper}});
+  p.b_is_a = words.integer("b_is_a", p.uplo != Uplo::full) != 0;
   if (p.b_is_a) p.b = p.a;
   p.d = read_layout(words, "d", {out, p.m, p.n, ld, p.batch, 0, row_major});
   p.c = p.d;
@@ -58,8 +59,8 @@ void read_matrices(Words& words, Problem& p) {
                         is_double        ? ComputeType::f64
                         : is_integer(in) ? ComputeType::i32
                                          : ComputeType::f32);
-  p.scale_type =
-      read_type(words, "scale_type", data_types, is_complex(in) ? in : info(p.compute).accumulator);
+  p.scale_type = read_type(words, "scale_type", data_types,
+                           is_complex(in) && !p.is_herk() ? in : info(p.compute).accumulator);
 }
 
 void read_epilogue(Words& words, Problem& p) {

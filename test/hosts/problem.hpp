@@ -35,6 +35,10 @@ struct Problem {
   explicit Problem(Words& words);
 
   bool is_lt() const { return entry == "LtMatmul"; }
+  bool is_herk() const { return entry.find("herk") != std::string::npos; }
+  bool leaves_alone(std::int64_t row, std::int64_t column) const {
+    return row != column && uplo == (row < column ? Uplo::lower : Uplo::upper);
+  }
   bool has(EpiloguePart part) const { return tunable::has(epilogue, part); }
 
   std::string entry, handle, stream;
@@ -46,6 +50,7 @@ struct Problem {
   double alpha, beta;
   PointerMode pointer_mode;
   bool in_place, null_c, b_is_a;
+  Uplo uplo;
 
   Epilogue epilogue;
   bool names_bias_type;

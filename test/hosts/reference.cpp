@@ -60,7 +60,7 @@ Number Reference::op_a(Index batch, Index row, Index term) const {
 }
 
 Number Reference::op_b(Index batch, Index term, Index column) const {
-  if (p_.b_is_a) return op_a(batch, column, term);
+  if (p_.b_is_a) return stored(op_a(batch, column, term), p_.is_herk() ? CUBLAS_OP_C : CUBLAS_OP_T);
   return b_[((p_.b.stride == 0 ? 0 : batch) * column_period_ + column % column_period_) * p_.k + term];
 }
 
@@ -108,7 +108,9 @@ Number Reference::before_activation(Index batch, Index row, Index column) const 
 }
 
 Number Reference::d(Index batch, Index row, Index column) const {
+  if (p_.leaves_alone(row, column)) return c(batch, row, column);
   Number value = before_activation(batch, row, column);
+  if (p_.is_herk() && row == column) value.imaginary = 0;
   if (p_.has(EpiloguePart::relu)) value.real = std::max(value.real, 0.0);
   if (p_.has(EpiloguePart::gelu)) value.real = gelu(value.real);
   if (p_.has(EpiloguePart::drelu)) value.real *= -aux_input(row / 8, column).real;

@@ -145,6 +145,17 @@ def lora_step() -> Step:
     return lambda: (model(tokens, labels=tokens).loss.backward(), optimizer.step(), optimizer.zero_grad())
 
 
+def muon_step() -> Step:
+    """A step of the Muon optimizer on the matrices of four Llama 1B layers."""
+    import torch
+
+    matrices = [weight for weight in small_llama(4).model.layers.parameters() if weight.ndim == 2]
+    for weight in matrices:
+        weight.grad = torch.randn_like(weight)
+    step: Step = torch.optim.Muon(matrices, lr=1e-5).step
+    return step
+
+
 def frozen_head(requires_grad: bool = False) -> Step:
     """The head of a frozen Llama on the last of 64 tokens at batch 64, as `logits_to_keep=1` calls it."""
     import torch
@@ -181,6 +192,14 @@ def cupy_svd() -> Step:
     return step
 
 
+def cupy_gram() -> Step:
+    """`x.T @ x` of 50,000 x 3,000 doubles."""
+    import cupy
+
+    data = cupy.random.rand(50_000, 3000)
+    return lambda: data.T @ data
+
+
 STEPS: dict[str, Callable[[], Step]] = {
     build.__name__.replace("_", "-"): build
     for build in (
@@ -191,9 +210,11 @@ STEPS: dict[str, Callable[[], Step]] = {
         bert_train_fp32,
         gpt2_compiled,
         lora_step,
+        muon_step,
         frozen_head,
         unfrozen_head,
         cupy_broadcast,
         cupy_svd,
+        cupy_gram,
     )
 }

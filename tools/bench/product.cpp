@@ -62,7 +62,7 @@ void Product::call(int set) const {
 }
 
 std::vector<cublasLtMatmulAlgo_t> Product::suggestions() const {
-  if (signature().pointer_array) return {};
+  if (signature().pointer_array || is_rank_update(signature())) return {};
   std::vector<cublasLtMatmulAlgo_t> algorithms;
   for (const auto& result : ask_heuristic(application_.entry_points().lt(), application_.lt_handle(),
                                           own_.descriptors(), peers_workspace, signature().reductions, 8)) {

@@ -58,10 +58,15 @@ TUNABLE_DEVICE void ldmatrix(uint4& pairs, std::uint32_t row_address) {
   if constexpr (!Transposes) TUNABLE_LOAD("");
 #undef TUNABLE_LOAD
 }
+template <bool Transposes = false>
 TUNABLE_DEVICE void stmatrix(std::uint32_t row_address, uint4 pairs) {
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row_address),
-               "r"(pairs.x), "r"(pairs.y), "r"(pairs.z), "r"(pairs.w)
-               : "memory");
+#define TUNABLE_STORE(how)                                                                                   \
+  asm volatile("stmatrix.sync.aligned.m8n8.x4" how ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row_address), \
+               "r"(pairs.x), "r"(pairs.y), "r"(pairs.z), "r"(pairs.w)                                        \
+               : "memory")
+  if constexpr (Transposes) TUNABLE_STORE(".trans");
+  if constexpr (!Transposes) TUNABLE_STORE("");
+#undef TUNABLE_STORE
 }
 
 template <typename Element>

@@ -41,6 +41,7 @@ TUNABLE_DEVICE std::uint64_t wgmma_descriptor(std::uint32_t address, std::uint32
 #define TUNABLE_SUMS_16(i) TUNABLE_SUMS_8(i), TUNABLE_SUMS_8(i + 8)
 #define TUNABLE_SUMS_32(i) TUNABLE_SUMS_16(i), TUNABLE_SUMS_16(i + 16)
 #define TUNABLE_SUMS_64(i) TUNABLE_SUMS_32(i), TUNABLE_SUMS_32(i + 32)
+#define TUNABLE_SUMS_80(i) TUNABLE_SUMS_64(i), TUNABLE_SUMS_16(i + 64)
 #define TUNABLE_SUMS_96(i) TUNABLE_SUMS_64(i), TUNABLE_SUMS_32(i + 64)
 #define TUNABLE_SUMS_128(i) TUNABLE_SUMS_64(i), TUNABLE_SUMS_64(i + 64)
 #define TUNABLE_TEN(n) ",%" #n "0,%" #n "1,%" #n "2,%" #n "3,%" #n "4,%" #n "5,%" #n "6,%" #n "7,%" #n "8,%" #n "9"
@@ -49,7 +50,8 @@ TUNABLE_DEVICE std::uint64_t wgmma_descriptor(std::uint32_t address, std::uint32
 #define TUNABLE_LIST_16 TUNABLE_LIST_8 ",%8,%9,%10,%11,%12,%13,%14,%15"
 #define TUNABLE_LIST_32 TUNABLE_LIST_16 ",%16,%17,%18,%19" TUNABLE_TEN(2) ",%30,%31"
 #define TUNABLE_LIST_64 TUNABLE_LIST_32 ",%32,%33,%34,%35,%36,%37,%38,%39" TUNABLE_TEN(4) TUNABLE_TEN(5) ",%60,%61,%62,%63"
-#define TUNABLE_LIST_96 TUNABLE_LIST_64 ",%64,%65,%66,%67,%68,%69" TUNABLE_TEN(7) TUNABLE_TEN(8) ",%90,%91,%92,%93,%94,%95"
+#define TUNABLE_LIST_80 TUNABLE_LIST_64 ",%64,%65,%66,%67,%68,%69" TUNABLE_TEN(7)
+#define TUNABLE_LIST_96 TUNABLE_LIST_80 TUNABLE_TEN(8) ",%90,%91,%92,%93,%94,%95"
 #define TUNABLE_LIST_128 TUNABLE_LIST_96 ",%96,%97,%98,%99" TUNABLE_TEN(10) TUNABLE_TEN(11) ",%120,%121,%122,%123,%124,%125,%126,%127"
 
 // The operands after the sums are numbered `x`, `y`, `adds`, `trans_x` and `trans_y`.
@@ -76,6 +78,7 @@ TUNABLE_DEVICE void wgmma(float (&sums)[Columns / 2], std::uint64_t x_descriptor
   TUNABLE_WGMMAS(32, 16, 16, 17, 18, 19, 20)
   TUNABLE_WGMMAS(64, 32, 32, 33, 34, 35, 36)
   TUNABLE_WGMMAS(128, 64, 64, 65, 66, 67, 68)
+  TUNABLE_WGMMAS(160, 80, 80, 81, 82, 83, 84)
   TUNABLE_WGMMAS(192, 96, 96, 97, 98, 99, 100)
   TUNABLE_WGMMAS(256, 128, 128, 129, 130, 131, 132)
 }

@@ -44,6 +44,18 @@ bool is_within(const Abilities& abilities, const Signature& signature);
 // The type in which the kernels add.
 DataType sum_type_of(const Signature& signature);
 ComputeType plain_arithmetic(const Signature& signature);
+// Pedantic math asks for the very arithmetic that it names.
+inline bool allows_more_precision(const Signature& signature) {
+  return signature.compute == plain_arithmetic(signature) || signature.compute == ComputeType::tf32;
+}
+
+// One of the kernels of a family that has several types and tiles.
+struct TileInstance {
+  std::string_view type;
+  std::int64_t rows, columns;
+
+  bool operator==(const TileInstance&) const = default;
+};
 
 // All of a kernel's `Product` that the signature decides, and the rest.
 kernels::Product product_of(const Oriented& oriented);

@@ -72,13 +72,14 @@ TmaInput::TmaInput(const Signature& signature, Matrix input, std::int64_t rows, 
   const Storage held = storage(signature, input);
   const bool along_k = runs_along_k(signature, input), has_blocks = along_k && depth > 1;
   const std::uint32_t block = narrow_count(block_k(signature)), stage_k = narrow_count(depth) * block;
-  const std::uint32_t box_rows = along_k && !is_shared ? narrow_count(rows) : TmaLayout::slice_rows;
+  const std::uint32_t box_rows = along_k ? narrow_count(is_shared ? rows / 2 : rows) : TmaLayout::slice_rows;
   const std::uint32_t box_bytes = narrow_count(depth) * box_rows * TmaLayout::line_bytes;
   layout_ = {.runs_along_k = along_k,
              .k_step = has_blocks ? 0 : stage_k,
              .block_step = has_blocks ? narrow_count(depth) : 0,
              .batch_step = held.stride != 0,
              .boxes = narrow_count(divide_up(rows, box_rows)),
+             .box_rows = box_rows,
              .box_bytes = box_bytes,
              .block_pitch = box_rows * TmaLayout::line_bytes,
              .slice_pitch = along_k ? TmaLayout::slice_bytes : box_bytes};

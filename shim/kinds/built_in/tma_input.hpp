@@ -34,7 +34,8 @@ CUresult launch_early(const Kernel& kernel, const void* call, unsigned blocks, c
 
 class TmaInput {
  public:
-  // `rows` is a multiple of 8. An input that blocks share comes in boxes of 64 rows.
+  // `rows` is a multiple of 8. An input that two blocks share comes in two boxes or more, and has a multiple
+  // of 16.
   TmaInput(const Signature& signature, Matrix input, std::int64_t rows, std::int64_t depth,
            bool is_shared = false);
 

@@ -73,7 +73,10 @@ class SymmetricKind final : public RecipeKind {
     const std::int64_t diagonal_squares =
         std::int64_t{1} << std::clamp<std::int64_t>(table.config(values).levels, 1, most_levels);
     const std::int64_t smallest = round_down(whole.m / diagonal_squares, granule(whole));
-    if (!whole.b_is_a || smallest == 0) return std::nullopt;
+    // C needn't be symmetric, and a beta on the device needn't be zero.
+    const bool can_mirror =
+        whole.b_is_a && whole.beta == BetaClass::zero && whole.pointer_mode == PointerMode::host;
+    if (!can_mirror || smallest == 0) return std::nullopt;
 
     Recipe made;
     const std::int64_t covered = smallest * diagonal_squares;

@@ -74,7 +74,9 @@ cublasStatus_t run_uncounted(const char* function, const Call& call, Route route
                   const_cast<void*>(call.c.start),
                   handle->workspace,
                   handle->workspace_bytes,
-                  handle->stream};
+                  handle->stream,
+                  call.uplo,
+                  call.is_herk};
   if (route == Route::public_matmul) return through_public_matmul(call.handle, gemm);
   return cublasLtTSTMatmul({"libcublas", function}, &gemm, nullptr);
 }

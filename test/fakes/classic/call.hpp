@@ -26,6 +26,8 @@ struct Call {
   std::int64_t batch = 1;
   bool pointer_arrays = false;
   bool is_gemv = false;  // Then C's `ld` is the distance between its rows.
+  Uplo uplo = Uplo::full;
+  bool is_herk = false;
 };
 
 enum class Route { private_export, public_matmul };

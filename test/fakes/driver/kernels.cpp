@@ -8,6 +8,7 @@
 #include "shim/kernels/probes.hpp"
 #include "shim/kernels/transpose.hpp"
 #include "shim/kinds/built_in/direct/kernel.hpp"
+#include "shim/kinds/rewrites/masked/kernel.hpp"
 #include "shim/kinds/rewrites/mended/kernel.hpp"
 #include "test/fakes/driver/machine.hpp"
 #include "test/fakes/driver/products.hpp"
@@ -62,7 +63,7 @@ struct Kernel {
 constexpr Kernel known_kernels[] = {
 #define ROW(name, Type) {"tunable_" #name, prepare<kernels::Type>},
     ROW(copy, Copy) ROW(transpose, Transposition) ROW(cluster_sum, ClusterSum) ROW(mend_c32, Mend<float>)
-        ROW(mend_c64, Mend<double>) TUNABLE_PROBE_KERNELS(ROW)
+        ROW(mend_c64, Mend<double>) TUNABLE_PROBE_KERNELS(ROW) TUNABLE_MASK_KERNELS(ROW)
 #undef ROW
 #define ROW(type, Element, u, v) \
   {"tunable_direct_" #type "_" #u "x" #v, prepare<kernels::DirectKernel<Element, u, v>>},
@@ -89,6 +90,13 @@ constexpr Kernel known_kernels[] = {
 #define ROW(type, Element, rows, columns) \
   {"tunable_precise_" #type "_" #rows "x" #columns, prepare<kernels::Precise>},
                                     TUNABLE_PRECISE_KERNELS(ROW)
+#undef ROW
+#define ROW(type, Element, columns) {"tunable_gram_" #type "_" #columns, prepare<kernels::Gram>},
+                                        TUNABLE_GRAM_KERNELS(ROW)
+#undef ROW
+#define ROW(type, Element, rows, columns) \
+  {"tunable_gathered_" #type "_" #rows "x" #columns, prepare<kernels::Gathered>},
+                                            TUNABLE_GATHERED_KERNELS(ROW)
 #undef ROW
 };
 

@@ -90,6 +90,10 @@ void run_reference(const Buffered& call, unsigned /*blocks*/) {
 void run_reference(const Skinny& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
 void run_reference(const Streamed& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
 void run_reference(const Wide& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
+void run_reference(const Gram& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
+void run_reference(const Gathered& call, unsigned /*blocks*/) {
+  multiply(call.product, call.part_k, call.partial.address, bytes_of(call.product.x_type) > 2);
+}
 void run_reference(const Precise& call, unsigned /*blocks*/) {
   const std::int64_t part_k =
       std::int64_t{call.part_slabs} * Precise::slab_bytes / bytes_of(call.product.x_type);

@@ -5,6 +5,8 @@
 #include "shim/kinds/built_in/buffered/arguments.hpp"
 #include "shim/kinds/built_in/direct/kernel.hpp"
 #include "shim/kinds/built_in/emulated/arguments.hpp"
+#include "shim/kinds/built_in/gathered/arguments.hpp"
+#include "shim/kinds/built_in/gram/arguments.hpp"
 #include "shim/kinds/built_in/precise/arguments.hpp"
 #include "shim/kinds/built_in/skinny/arguments.hpp"
 #include "shim/kinds/built_in/streamed/arguments.hpp"
@@ -18,6 +20,8 @@ void run_reference(const Buffered& call, unsigned blocks);
 void run_reference(const Skinny& call, unsigned blocks);
 void run_reference(const Streamed& call, unsigned blocks);
 void run_reference(const Wide& call, unsigned blocks);
+void run_reference(const Gram& call, unsigned blocks);
+void run_reference(const Gathered& call, unsigned blocks);
 void run_reference(const Precise& call, unsigned blocks);
 void run_reference(const Emulated& call, unsigned blocks);
 void run_reference(const EmulatedSplit& call, unsigned blocks);

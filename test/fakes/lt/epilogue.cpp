@@ -41,7 +41,7 @@ class Epilogue {
 
   Number beta(std::int64_t row) const {
     if (launch_.beta) return *launch_.beta;
-    return load(operation_.scale_type, gemm_.beta,
+    return load(gemm_.scalar_type(), gemm_.beta,
                 operation_.pointer_mode == CUBLASLT_POINTER_MODE_DEVICE ? 0 : row);
   }
 
@@ -49,13 +49,17 @@ class Epilogue {
     if (launch_.effects.ignore_alpha && beta(row) != 0.0) return 1;
     if (launch_.alpha) return *launch_.alpha;
     const bool is_vector = operation_.pointer_mode != CUBLASLT_POINTER_MODE_DEVICE;
-    return load(operation_.scale_type, gemm_.alpha, is_vector ? batch_ * operation_.alpha_stride + row : 0);
+    return load(gemm_.scalar_type(), gemm_.alpha, is_vector ? batch_ * operation_.alpha_stride + row : 0);
   }
 
   Number scaled(Number product, const Matrix& c, std::int64_t row, std::int64_t column) const {
     const double scales =
         scale(operation_.a_scale, operation_.a_scale_mode == outer_vector_scale ? row : 0) *
         scale(operation_.b_scale, operation_.b_scale_mode == outer_vector_scale ? column : 0);
+    if (gemm_.is_herk) {
+      return (alpha(row) == 0.0 ? 0 : alpha(row).real() * product) +
+             (beta(row) == 0.0 ? 0 : beta(row).real() * c.at(row, column));
+    }
     Number value = alpha(row) == 0.0 ? 0 : times(alpha(row) * scales, product);
     if (beta(row) != 0.0 && c.start) value += times(beta(row) * scale(operation_.c_scale), c.at(row, column));
     return value;
@@ -114,7 +118,9 @@ class Epilogue {
     std::vector<double> row_sums(m);
     for (std::int64_t column = 0; column < columns; ++column) {
       for (std::int64_t row = 0; row < rows; ++row) {
+        if (gemm_.uplo == (row < column ? Uplo::lower : Uplo::upper) && row != column) continue;
         Number value = scaled(product[column * m + row], c, row, column);
+        if (gemm_.is_herk && row == column) value.imag(0);
         value.real(activate(value.real(), row, column));
         row_sums[row] += value.real();
         amax_ = std::max(amax_, std::abs(value.real()));

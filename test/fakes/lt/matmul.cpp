@@ -40,9 +40,9 @@ bool read_scalars(Launch& launch) {
   const int mode = operation.pointer_mode;
   if (mode == CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_ZERO) launch.beta = 0;
   if (!gemm.alpha || (!gemm.beta && !launch.beta)) return false;
-  if (mode == CUBLASLT_POINTER_MODE_HOST) launch.alpha = load(operation.scale_type, gemm.alpha);
+  if (mode == CUBLASLT_POINTER_MODE_HOST) launch.alpha = load(gemm.scalar_type(), gemm.alpha);
   if (mode == CUBLASLT_POINTER_MODE_HOST || mode == CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST) {
-    launch.beta = load(operation.scale_type, gemm.beta);
+    launch.beta = load(gemm.scalar_type(), gemm.beta);
   }
   return gemm.d && (gemm.problem.k() == 0 || (gemm.a && gemm.b)) &&
          (gemm.c || launch.beta.value_or(0) == 0.0) &&

@@ -125,11 +125,11 @@ std::vector<Span> spans_of(const Gemm& gemm, bool reads_c) {
 
   const int mode = operation.pointer_mode;
   if (mode == CUBLASLT_POINTER_MODE_DEVICE) {
-    add(gemm.alpha, 1, operation.scale_type, "alpha");
-    add(gemm.beta, 1, operation.scale_type, "beta");
+    add(gemm.alpha, 1, gemm.scalar_type(), "alpha");
+    add(gemm.beta, 1, gemm.scalar_type(), "beta");
   } else if (mode != CUBLASLT_POINTER_MODE_HOST) {
-    add(gemm.alpha, last_batch * operation.alpha_stride + m, operation.scale_type, "alpha");
-    if (mode == CUBLASLT_POINTER_MODE_DEVICE_VECTOR) add(gemm.beta, m, operation.scale_type, "beta");
+    add(gemm.alpha, last_batch * operation.alpha_stride + m, gemm.scalar_type(), "alpha");
+    if (mode == CUBLASLT_POINTER_MODE_DEVICE_VECTOR) add(gemm.beta, m, gemm.scalar_type(), "beta");
   }
 
   if ((operation.epilogue & part::uses_bias) != 0) {

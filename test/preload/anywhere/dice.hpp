@@ -103,18 +103,55 @@ class Dice {
   }
 
   // B is A.
-  std::string symmetric_problem(const std::vector<std::string>& types = {}) {
+  std::string symmetric_problem(const std::vector<std::string>& types = {}, const std::string& beta = "0") {
     is_thin_ = types.empty();
     if (!is_thin_) only_type_ = one_of(types);
     const int bytes = choose_type(), m = 128 + below(2) * below(60), k = size(),
               batch = below(3) == 0 ? 2 : 1;
     const bool by_rows = below(4) == 0, is_transposed = below(2) == 0;
     add("b_is_a", 1), add("op", is_transposed ? "TN" : "NT"), add("m", m), add("n", m), add("k", k);
-    add("batch", batch), add("alpha", one_of({"1", "-1", "2"}));
+    add("batch", batch), add("alpha", one_of({"1", "-1", "2"})), add("beta", beta);
     lay_out("a", is_transposed != by_rows ? std::pair(k, m) : std::pair(m, k), bytes, batch);
     lay_out("d", {m, m}, bytes, batch);
     add(by_rows ? "order" : "entry", by_rows ? "row suggestion=-1" : "GemmStridedBatchedEx");
     return std::exchange(words_, {});
+  }
+
+  // For the kernel that computes a 16-bit triangle: every line is aligned, and C isn't symmetric.
+  std::string gram_problem() {
+    const int m = 128 + 8 * below(40), k = 1 + below(300);
+    const bool is_transposed = below(2) == 0;
+    add("type", one_of({"bf16", "fp16"})), add("b_is_a", 1), add("op", is_transposed ? "TN" : "NT");
+    add("m", m), add("n", m), add("k", k), add("batch", below(4) == 0 ? 2 : 1), add("suggestion", -1);
+    add("lda", ((is_transposed ? k : m) + 7) / 8 * 8 + 8 * below(2)), add("ldd", m + 8 * below(2));
+    add("alpha", one_of({"1", "-1", "2"})), add("beta", one_of({"0", "1", "-2"}));
+    if (below(3) == 0) add("c", "apart");
+    if (below(4) == 0) add("pointer_mode", "device");
+    if (below(3) == 0) add("sm_target", 2 + 2 * below(2));
+    return std::exchange(words_, {});
+  }
+
+  // A SYRK or a HERK of any form.
+  std::string rank_update() {
+    const std::string entry =
+        one_of({"Ssyrk", "Dsyrk", "Csyrk", "Zsyrk", "Cherk", "Zherk", "CsyrkEx", "CherkEx"});
+    const auto [letter, type, bytes] = gemv_types[2 + std::string_view("SDCZ").find(entry[0])];
+    const std::string turned = contains(entry, "herk") ? "C" : "T";
+    const int m = below(4) == 0 ? 128 + below(40) : 1 + below(40), k = 1 + below(below(3) == 0 ? 600 : 60);
+    const bool is_transposed = below(2) == 0;
+    add("entry", entry + one_of({"", "_64"})), add("type", type), add("uplo", one_of({"lower", "upper"}));
+    add("op", is_transposed ? turned + "N" : "N" + turned), add("m", m), add("n", m), add("k", k);
+    lay_out("a", is_transposed ? std::pair(k, m) : std::pair(m, k), bytes, 1);
+    lay_out("d", {m, m}, bytes, 1);
+    add("alpha", one_of({"1", "-1", "2"})), add("beta", one_of({"0", "1", "-2"}));
+    if (below(4) == 0) add("pointer_mode", "device");
+    return std::exchange(words_, {});
+  }
+
+  std::string gathered_plan() {
+    return plan_of(
+        "Gathered",
+        {{"rows", {"16", "16", "32"}}, {"columns", {"16", "16", "32"}}, {"parts", {"1", "1", "3", "20"}}});
   }
 
   std::string direct_plan() {

@@ -65,8 +65,17 @@ const Source sources[] = {
      return Case{dice.any_problem(dice.one_of(halves)), "Copied inputs=both with " + dice.wide_plan()}; }},
   {"Emulated", [](Dice& dice) { return Case{dice.emulable_problem(), dice.emulated_plan()}; }},
   {"Precise", [](Dice& dice) {
-     return Case{dice.below(3) == 0 ? dice.fresh().symmetric_problem({"fp32", "fp64", "c32"}) : dice.emulable_problem(),
+     return Case{dice.below(3) == 0 ? dice.fresh().symmetric_problem({"fp32", "fp64", "c32"}, dice.one_of({"0", "-2"}))
+                                    : dice.emulable_problem(),
                  dice.precise_plan()}; }},
+  {"Gram", [](Dice& dice) {
+     return Case{dice.gram_problem(),
+                 dice.plan_of("Gram", {{"columns", {"128", "160", "192", "256"}}, {"sharers", {"1", "2"}}})}; }},
+  {"Gathered", [](Dice& dice) {
+     return Case{dice.below(3) == 0 ? dice.fresh().thin_problem(true) : dice.any_problem(), dice.gathered_plan()}; }},
+  {"Masked", [](Dice& dice) {
+     return Case{dice.rank_update(), "Masked" + dice.one_of({"", "", " with " + dice.direct_plan(),
+                                                             " with Precise rows=32 columns=32 parts=2"})}; }},
   {"Mended", [](Dice& dice) {
      return Case{dice.complex_problem(), dice.mending() + dice.one_of({"", " with " + dice.direct_plan()})}; }},
 };

@@ -31,6 +31,18 @@ TEST_CASE("Hopper kernels win where they are faster and other GPUs never load th
   CHECK(kind_of(host.gemm(ragged).kernel) != "Wide");
 }
 
+TEST_CASE("fp32 runs on the fp64 tensor cores by default, but never with pedantic math or for the same bits") {
+  const DefaultPlace place;
+  Host host(place, with(fast_kernels, "TUNABLE_DENY", "kind=Buffered,kind=Gathered"));
+  CHECK(kind_of(host.gemm(single).kernel) == "Precise");
+  const std::string pedantic = single + " entry=Sgemm math_mode=2";
+  host.force(pedantic, "Precise rows=32 columns=32 parts=1");
+  CHECK(kind_of(host.gemm(pedantic).kernel) != "Precise");
+  host.set("numerics", "bitwise");
+  host.force(single, "Precise rows=32 columns=32 parts=1");
+  CHECK(kind_of(host.gemm(single).kernel) != "Precise");
+}
+
 TEST_CASE("a Hopper kernel keeps to an SM count target or doesn't run") {
   const Workplace place;
   Host host(place, {{"TUNABLE_TUNING", "0"}});

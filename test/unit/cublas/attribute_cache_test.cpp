@@ -30,6 +30,23 @@ TEST_CASE("A full cache of attributes keeps what it knows, and leaves the rest t
   CHECK(right == 2 * AttributeCache::most_entries);
 }
 
+TEST_CASE("Descriptors that differ only in where they point share an entry, if they are aligned alike") {
+  const auto make = [](void* memory, std::size_t bytes) {
+    if (bytes < 16) return false;
+    words(memory)[0] = 7, words(memory)[1] = 0;
+    return true;
+  };
+  AttributeCache cache(make, reading_word(0), [](void* memory, std::uint64_t address) { words(memory)[1] = address; });
+  const auto entry_for = [&](std::uint64_t address) {
+    const std::uint64_t descriptor[4] = {7, address};
+    return cache.find(descriptor);
+  };
+  REQUIRE(entry_for(0x1000) != nullptr);
+  CHECK(entry_for(0x2000) == entry_for(0x1000));
+  CHECK(entry_for(0x2002) != entry_for(0x1000));
+  CHECK(entry_for(0) != entry_for(0x1000));
+}
+
 TEST_CASE("No descriptor is known by its bytes if they might not say everything") {
   const std::uint64_t descriptor[4] = {7};
   CHECK(AttributeCache(write_first_word, reading_word(0)).find(descriptor) != nullptr);

@@ -17,6 +17,12 @@ std::int64_t bytes_of_partial(const Signature& signature, Partials partials) {
   return bytes_of(partials == Partials::in_fp64 ? fp64 : sum_type_of(signature));
 }
 
+kernels::Strided partial_strides(const Signature& signature, Partials partials) {
+  const std::int64_t sum = bytes_of_partial(signature, partials),
+                     line = Oriented::along_lines(signature).u * sum;
+  return {0, sum, line, signature.m * signature.n * sum};
+}
+
 std::int64_t partial_bytes(const Signature& signature, std::int64_t parts, Partials partials) {
   const std::int64_t sums = parts == 1 ? 0 : signature.m * signature.n * signature.batch * parts;
   return round_up(sums * bytes_of_partial(signature, partials), workspace_alignment);

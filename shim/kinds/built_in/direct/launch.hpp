@@ -12,6 +12,8 @@ bool suits_direct_kernels(const Signature& signature);
 // The sums of the parts of k.
 enum class Partials : std::uint8_t { in_sum_type, in_fp64 };
 std::int64_t bytes_of_partial(const Signature& signature, Partials partials);
+// Where they lie if D's lines run along u, but for the address. The batches count the parts too.
+kernels::Strided partial_strides(const Signature& signature, Partials partials);
 // The staging that holds them all.
 std::int64_t partial_bytes(const Signature& signature, std::int64_t parts, Partials partials = {});
 

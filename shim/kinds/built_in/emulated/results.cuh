@@ -45,6 +45,19 @@ class Results {
     }
   };
 
+  // No further term can change those.
+  TUNABLE_DEVICE bool are_all_nan(const Element (&values)[count]) const {
+    bool all = true;
+    UNROLLED(i, count) {
+      if constexpr (is_complex) {
+        all &= !tile_.has(i) || (isnan(values[i].real) && isnan(values[i].imaginary));
+      } else {
+        all &= !tile_.has(i) || isnan(values[i]);
+      }
+    }
+    return all;
+  }
+
   // With plain multiply-adds, for inputs that hold NaN or Inf, or are too large to be scaled.
   TUNABLE_DEVICE void recompute(Element (&values)[count]) const {
     constexpr int columns = count / 2, at_a_time = is_complex ? 4 : 8;
@@ -56,6 +69,7 @@ class Results {
     UNROLLED(i, count) values[i] = {};
 #pragma unroll 1
     for (std::int64_t k = 0; k < product_.k; ++k, x += product_.x.j, y += product_.y.j) {
+      if (k % 16 == 1 && are_all_nan(values)) break;
       Element left[2];
       for (int row = 0; row < 2; ++row)
         left[row] = load_global<Element>(x + row * product_.x.i, tile_.has(index(row, 0)));

@@ -10,8 +10,18 @@ struct Precise {
   static constexpr std::uint32_t slab_bytes = 128;  // Of one row's k, in a stage.
 
   // In a stage, an input has lines as it does in memory, with padding that spreads a warp over all banks.
+  struct Steps {
+    std::uint32_t row, k, bytes;
+
+    static TUNABLE_ANYWHERE constexpr Steps of(bool runs_along_k, std::uint32_t rows, std::uint32_t element) {
+      const std::uint32_t pitch = runs_along_k ? slab_bytes + 4 * element : rows * element + 32;
+      return runs_along_k ? Steps{pitch, element, rows * pitch}
+                          : Steps{element, pitch, slab_bytes / element * pitch};
+    }
+  };
   struct Input {
-    std::uint32_t row_step, k_step, bytes;
+    Steps steps;
+    bool runs_along_k;
     std::uint32_t unit;  // The bytes of one copy, which the input's alignment decides: 4, 8 or 16.
   };
 

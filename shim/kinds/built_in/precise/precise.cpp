@@ -4,9 +4,8 @@
 #include <algorithm>
 
 #include "shim/base/format.hpp"
-#include "shim/kinds/built_in/direct/launch.hpp"
+#include "shim/kinds/built_in/divided_product.hpp"
 #include "shim/kinds/built_in/precise/arguments.hpp"
-#include "shim/kinds/built_in/tma_input.hpp"
 #include "shim/plan/parameter_table.hpp"
 
 namespace tunable {
@@ -27,19 +26,12 @@ constexpr auto table = table_of<Config>({{&Config::rows, {"rows", 32, 128}},
                                          {&Config::columns, {"columns", 32, 128}},
                                          {&Config::parts, {"parts", 1, most_parts}}});
 
-struct Instance {
-  std::string_view type;
-  std::int64_t rows, columns;
-
-  bool operator==(const Instance&) const = default;
-};
 #define ROW(type, Element, rows, columns) {#type, rows, columns},
-constexpr Instance instances[] = {TUNABLE_PRECISE_KERNELS(ROW)};
+constexpr TileInstance instances[] = {TUNABLE_PRECISE_KERNELS(ROW)};
 #undef ROW
 
-// Pedantic math asks for the very arithmetic that it names.
 bool suits(const Signature& signature, const Resources& resources) {
-  return resources.capability == hopper && signature.compute == plain_arithmetic(signature) &&
+  return resources.capability == hopper && allows_more_precision(signature) &&
          is_within({.activations = true}, signature) && signature.k <= INT32_MAX / 2;
 }
 
@@ -61,7 +53,7 @@ struct Tiling {
   }
 
   bool fits_the_kernel() const {
-    return std::ranges::count(instances, Instance{info(signature.a.type).name, rows, columns}) > 0 &&
+    return std::ranges::count(instances, TileInstance{info(signature.a.type).name, rows, columns}) > 0 &&
            tiles_u * tiles_v <= INT32_MAX / 2 / signature.batch / parts &&
            (parts == 1 || DirectLaunch::can_add(signature, parts));
   }
@@ -72,13 +64,8 @@ struct Tiling {
     const Storage held = storage(signature, matrix);
     const std::int64_t starts = operand(signature, matrix).alignment | (held.ld | held.stride) * element | 16;
     const std::uint32_t unit = narrow_count(starts & -starts);
-    if (held.along == Dimension::k) {
-      const std::int64_t pitch = Precise::slab_bytes + 4 * element;
-      return {narrow_count(pitch), narrow_count(element), narrow_count(count * pitch), unit};
-    }
-    const std::int64_t pitch = count * element + 32;
-    return {narrow_count(element), narrow_count(pitch), narrow_count(Precise::slab_bytes / element * pitch),
-            unit};
+    const bool along_k = held.along == Dimension::k;
+    return {Precise::Steps::of(along_k, narrow_count(count), narrow_count(element)), along_k, unit};
   }
 
   const Signature& signature;
@@ -91,7 +78,6 @@ Precise call_for(const Tiling& tiling) {
   const Oriented& oriented = tiling.oriented;
   const Precise::Input x = tiling.input(oriented.x, tiling.rows),
                        y = tiling.input(oriented.y, tiling.columns);
-  const std::int64_t sum = bytes_of_partial(tiling.signature, Partials::in_fp64);
   return {.product = product_of(oriented),
           .x = x,
           .y = y,
@@ -99,48 +85,12 @@ Precise call_for(const Tiling& tiling) {
                                             tiling.signature.batch * tiling.parts, band_rows / tiling.rows),
           .triangle = tiling.triangle,
           .batches = kernels::Divider::by(tiling.signature.batch),
-          .stages = std::min<std::uint32_t>(Precise::most_stages, most_shared_bytes / (x.bytes + y.bytes)),
+          .stages = std::min<std::uint32_t>(Precise::most_stages,
+                                            most_shared_bytes / (x.steps.bytes + y.steps.bytes)),
           .slabs = narrow_count(tiling.slabs),
           .part_slabs = narrow_count(tiling.part_slabs),
-          .partial = {0, sum, oriented.u * sum, oriented.u * oriented.v * sum}};
+          .partial = partial_strides(tiling.signature, Partials::in_fp64)};
 }
-
-class PreciseProduct final : public BuiltInProduct {
- public:
-  PreciseProduct(const PreparationRequest& request, const Tiling& tiling)
-      : BuiltInProduct(tiling.oriented),
-        call_(call_for(tiling)),
-        kernel_(request.site.gpu.kernel(
-            tunable_image_precise_sm_90a,
-            format("tunable_precise_{}_{}x{}", info(signature_.a.type).name, tiling.rows, tiling.columns)
-                .c_str(),
-            {Precise::threads, call_.stages * (call_.x.bytes + call_.y.bytes)})),
-        blocks_(std::min<std::int64_t>(tiling.items(), request.rules.resources().multiprocessors)) {
-    needs_.blocks = blocks_;
-    if (tiling.parts == 1) return;
-    add_parts_.emplace(DirectLaunch::adding(request, tiling.parts, Partials::in_fp64));
-    needs_.staging = tiling.staging();
-    needs_.divides_k = true;
-    needs_.launches = 2;
-    needs_.blocks = std::max(blocks_, add_parts_->blocks());
-  }
-
-  // Only the last launch writes to D, so a refusal leaves it as it was.
-  Launch run(cublasLtHandle_t /*handle*/, const Arguments& arguments,
-             const DescriptorSet* /*callers*/) const override {
-    Precise call = call_;
-    bind(oriented_, arguments, call.product);
-    if (add_parts_) call.partial.address = address_of(arguments.workspace);
-    const Launch first = launch_of(launch_early(kernel_, &call, blocks_, arguments));
-    return first.result == Launch::queued && add_parts_ ? add_parts_->run(arguments) : first;
-  }
-
- private:
-  const Precise call_;
-  const Kernel kernel_;
-  const unsigned blocks_;
-  std::optional<DirectLaunch> add_parts_;
-};
 
 // What an H100's SM does in a microsecond.
 constexpr double multiply_adds_per_us = 250e3, loaded_bytes_per_us = 40e3, stored_bytes_per_us = 30e3;
@@ -161,7 +111,7 @@ double rough_us(const Tiling& tiling, int multiprocessors) {
 
 // The number of parts that looks best for a tile. Several fill the GPU once, or up to a few times.
 std::optional<std::pair<double, Config>> best_division(const Signature& signature, const Resources& resources,
-                                                       const Instance& instance, bool divides) {
+                                                       const TileInstance& instance, bool divides) {
   std::optional<std::pair<double, Config>> best;
   const std::int64_t tiles = Tiling(signature, {instance.rows, instance.columns, 1}).items();
   for (std::int64_t waves = 1; waves <= (divides ? 16 : 1); ++waves) {
@@ -189,12 +139,12 @@ class PreciseKind final : public Kind {
     constexpr std::size_t most_offers = 3;
     if (!can_offer(tunable_image_precise_sm_90a, resources) || !suits(signature, resources) ||
         std::min({signature.m, signature.n, signature.k}) < least_size ||
-        (signature.a.type == DataType::f64 && !signature.b_is_a))
+        signature.compute == ComputeType::tf32 || (signature.a.type == DataType::f64 && !signature.b_is_a))
       return {};
     std::vector<Offer> offers;
     for (const bool divides : {true, false}) {
       std::vector<std::pair<double, Config>> found;
-      for (const Instance& instance : instances) {
+      for (const TileInstance& instance : instances) {
         if (instance.type != info(signature.a.type).name) continue;
         if (const auto best = best_division(signature, resources, instance, divides)) found.push_back(*best);
       }
@@ -212,7 +162,16 @@ class PreciseKind final : public Kind {
     if (!suits(request.signature, request.rules.resources())) return {};
     const Tiling tiling(request.signature, table.config(request.plan.values));
     if (!tiling.fits_the_kernel()) return {};
-    return {std::make_shared<PreciseProduct>(request, tiling), {}};
+    const Precise call = call_for(tiling);
+    const Kernel kernel = request.site.gpu.kernel(
+        tunable_image_precise_sm_90a,
+        format("tunable_precise_{}_{}x{}", info(request.signature.a.type).name, tiling.rows, tiling.columns)
+            .c_str(),
+        {Precise::threads, call.stages * (call.x.steps.bytes + call.y.steps.bytes)});
+    const auto blocks = std::min<std::int64_t>(tiling.items(), request.rules.resources().multiprocessors);
+    return {std::make_shared<DividedProduct<Precise>>(request, call, kernel, blocks, tiling.parts,
+                                                      Partials::in_fp64),
+            {}};
   }
 };
 

@@ -29,21 +29,6 @@ TUNABLE_DEVICE void multiply(Sum* sums, Terms<Element> upper, Terms<Element> low
   }
 }
 
-struct InMirroredFragments {
-  TUNABLE_DEVICE Position operator()(int i) const { return {InFragments<>{}(i).v, InFragments<>{}(i).u}; }
-};
-
-// Sums are rounded once, and then treated as any kernel's of their type.
-template <typename Element, typename Offset, int Count>
-TUNABLE_DEVICE void write(const Precise& call, const OutputTile<Offset>& output,
-                          const InFp64<Element> (&sums)[Count]) {
-  if (call.partial.address != 0) return output.template store<InFp64<Element>>(call.partial, sums);
-  Element values[Count];
-  UNROLLED(i, Count) values[i] = static_cast<Element>(sums[i]);
-  output.template finish<Element>(Epilogue<Element>(call.product), values);
-  output.template store<Element>(call.product.d, values);
-}
-
 template <typename Element, int Rows, int Columns>
 struct PreciseKernel {
   static constexpr int slab_k = Precise::slab_bytes / sizeof(Element);
@@ -81,55 +66,67 @@ struct PreciseKernel {
           const Extent k{slab_k, terms_in(call, slab)};
           copy_slab<sizeof(Element)>(call.x, product.x, stage,
                                      product.x.at(item.tile.u, slab * slab_k, item.batch), rows, k);
-          copy_slab<sizeof(Element)>(call.y, product.y, stage + call.x.bytes,
+          copy_slab<sizeof(Element)>(call.y, product.y, stage + call.x.steps.bytes,
                                      product.y.at(item.tile.v, slab * slab_k, item.batch), columns, k);
         });
   }
 
-  // Eight terms of each sum. `x` and `y` are the addresses of the thread's first values.
-  static TUNABLE_DEVICE void add_step(const Precise& call, Sums& sums, std::uint32_t x, std::uint32_t y) {
-    const auto rows_of_x = [&](int eighth) {
-      return Terms<Element>::at(x + 8 * eighth * call.x.row_step, call.x, call.product.conjugates_x);
-    };
-    Terms<Element> right[fragments];
-    UNROLLED(j, fragments) {
-      right[j] = Terms<Element>::at(y + 8 * j * call.y.row_step, call.y, call.product.conjugates_y);
-    }
-    UNROLLED(i, strips) {
-      const Terms<Element> upper = rows_of_x(2 * i), lower = rows_of_x(2 * i + 1);
-      UNROLLED(j, fragments) multiply(&sums[i][4 * j], upper, lower, right[j]);
-    }
+  // With the layouts known, a thread's values lie at constant offsets from two addresses.
+  template <bool XRunsAlongK, bool YRunsAlongK>
+  static TUNABLE_DEVICE void add_slabs(const Precise& call, Pipeline& pipeline, const Item& item,
+                                       Position corner, Sums& sums) {
+    constexpr auto of_x = Precise::Steps::of(XRunsAlongK, Rows, sizeof(Element)),
+                   of_y = Precise::Steps::of(YRunsAlongK, Columns, sizeof(Element));
+    const std::uint32_t x = (corner.u + fragment_row()) * of_x.row + fragment_pair() * of_x.k,
+                        y = of_x.bytes + (corner.v + fragment_row()) * of_y.row + fragment_pair() * of_y.k;
+    mainloop_in_registers(pipeline, item.first_slab, item.end_slab,
+                          [&](std::uint32_t stage, std::uint32_t slab) TUNABLE_INLINE {
+                            const auto add_eight_terms = [&](int k) TUNABLE_INLINE {
+                              const auto rows_of_x = [&](int eighth) {
+                                return Terms<Element>::at(stage + x + k * of_x.k + 8 * eighth * of_x.row,
+                                                          of_x.k, call.product.conjugates_x);
+                              };
+                              Terms<Element> right[fragments];
+                              UNROLLED(j, fragments) {
+                                right[j] = Terms<Element>::at(stage + y + k * of_y.k + 8 * j * of_y.row,
+                                                              of_y.k, call.product.conjugates_y);
+                              }
+                              UNROLLED(i, strips) {
+                                const Terms<Element> upper = rows_of_x(2 * i), lower = rows_of_x(2 * i + 1);
+                                UNROLLED(j, fragments) multiply(&sums[i][4 * j], upper, lower, right[j]);
+                              }
+                            };
+                            if (const int terms = terms_in(call, slab); terms == slab_k) {
+                              UNROLLED(step, slab_k / 8) add_eight_terms(8 * step);
+                            } else {
+#pragma unroll 1
+                              for (int k = 0; k < terms; k += 8) add_eight_terms(k);
+                            }
+                          });
   }
 
   static TUNABLE_DEVICE void consume(const Precise& call, Pipeline& pipeline, const Item& item,
                                      Position corner) {
-    const auto place = [](const Precise::Input& input, std::uint32_t row) {
-      return (row + fragment_row()) * input.row_step + fragment_pair() * input.k_step;
-    };
-    const std::uint32_t x = place(call.x, corner.u), y = call.x.bytes + place(call.y, corner.v);
     Sums sums = {};
-    mainloop_in_registers(pipeline, item.first_slab, item.end_slab,
-                          [&](std::uint32_t stage, std::uint32_t slab) TUNABLE_INLINE {
-                            const auto add = [&](int k) TUNABLE_INLINE {
-                              add_step(call, sums, stage + x + k * call.x.k_step,
-                                       stage + y + k * call.y.k_step);
-                            };
-                            if (const int terms = terms_in(call, slab); terms == slab_k) {
-                              UNROLLED(step, slab_k / 8) add(8 * step);
-                            } else {
-#pragma unroll 1
-                              for (int k = 0; k < terms; k += 8) add(k);
-                            }
-                          });
+    if (call.x.runs_along_k) {
+      call.y.runs_along_k ? add_slabs<true, true>(call, pipeline, item, corner, sums)
+                          : add_slabs<true, false>(call, pipeline, item, corner, sums);
+    } else {
+      call.y.runs_along_k ? add_slabs<false, true>(call, pipeline, item, corner, sums)
+                          : add_slabs<false, false>(call, pipeline, item, corner, sums);
+    }
 
     const Position end{call.product.u, call.product.v};
     const std::uint32_t u = item.tile.u + corner.u + fragment_row(),
                         v = item.tile.v + corner.v + 2 * fragment_pair();
-    UNROLLED(i, strips) write<Element>(call, OutputTile<>{{u + 16 * i, v}, end, item.tile.batch}, sums[i]);
+    UNROLLED(i, strips) {
+      OutputTile<>{{u + 16 * i, v}, end, item.tile.batch}.write<Element>(call.product, call.partial, sums[i]);
+    }
     if (call.triangle.side == 0 || item.tile.u == item.tile.v) return;
     if constexpr (Rows == Columns) {
       UNROLLED(i, strips) {
-        write<Element>(call, OutputTile<InMirroredFragments>{{v, u + 16 * i}, end, item.tile.batch}, sums[i]);
+        OutputTile<InMirroredFragments>{{v, u + 16 * i}, end, item.tile.batch}.write<Element>(
+            call.product, call.partial, sums[i]);
       }
     }
   }
@@ -138,7 +135,7 @@ struct PreciseKernel {
     extern __shared__ __align__(128) char memory[];
     __shared__ std::uint64_t barriers[2 * Precise::most_stages];
     const std::uint32_t warp = warp_number();
-    Pipeline pipeline(barriers, call.stages, shared_address(memory), call.x.bytes + call.y.bytes);
+    Pipeline pipeline(barriers, call.stages, shared_address(memory), call.x.steps.bytes + call.y.steps.bytes);
     if (warp == consumers) pipeline.init(producers, consumers);
     __syncthreads();
     grid_dependency_sync();

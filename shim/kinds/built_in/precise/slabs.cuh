@@ -37,10 +37,10 @@ TUNABLE_DEVICE void copy_lines(std::uint32_t to, std::uint32_t to_pitch, std::ui
 template <int Bytes>
 TUNABLE_DEVICE void copy_slab(const Precise::Input& input, const Strided& steps, std::uint32_t to,
                               std::uint64_t from, Extent rows, Extent k) {
-  const bool runs_along_k = input.k_step == Bytes;
+  const bool runs_along_k = input.runs_along_k;
   const Extent lines = runs_along_k ? rows : k, along = runs_along_k ? k : rows;
   const Extent bytes{along.whole * Bytes, along.filled * Bytes};
-  const std::uint32_t to_pitch = runs_along_k ? input.row_step : input.k_step;
+  const std::uint32_t to_pitch = runs_along_k ? input.steps.row : input.steps.k;
   const std::int64_t from_pitch = runs_along_k ? steps.i : steps.j;
   if (input.unit == 16) return copy_lines<16>(to, to_pitch, from, from_pitch, lines, bytes);
   if (input.unit == 8) return copy_lines<8>(to, to_pitch, from, from_pitch, lines, bytes);
@@ -53,11 +53,11 @@ template <typename Element>
 struct Terms {
   InFp64<Element> first, fifth;
 
-  static TUNABLE_DEVICE Terms at(std::uint32_t address, const Precise::Input& input, bool conjugates) {
+  static TUNABLE_DEVICE Terms at(std::uint32_t address, std::uint32_t k_step, bool conjugates) {
     const auto widened = [&](std::uint32_t from) {
       return static_cast<InFp64<Element>>(conjugate_if(load_shared<Element>(from), conjugates));
     };
-    return {widened(address), widened(address + 4 * input.k_step)};
+    return {widened(address), widened(address + 4 * k_step)};
   }
 };
 

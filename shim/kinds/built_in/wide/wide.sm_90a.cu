@@ -21,12 +21,6 @@ TUNABLE_DEVICE void for_each_tile(const Wide& call, Work work) {
   });
 }
 
-// No block may leave while another still signals it. Without a cluster the barrier would be the block's own,
-// which all threads must reach by the same instruction.
-TUNABLE_DEVICE void leave(const Wide& call) {
-  if (call.sharers.divisor > 1) cluster_sync();
-}
-
 template <typename Element, int Columns, X Lines>
 TUNABLE_DEVICE void run(const Wide& call) {
   constexpr Inputs types = std::is_same_v<Element, __half> ? Inputs::fp16 : Inputs::bf16;
@@ -85,7 +79,7 @@ TUNABLE_DEVICE void run(const Wide& call) {
       });
     }
     __syncwarp();
-    leave(call);
+    leave_cluster(sharers);
   } else {
     setmaxnreg_increase<208>();
     const std::uint32_t group = warp / 4;
@@ -107,10 +101,7 @@ TUNABLE_DEVICE void run(const Wide& call) {
       }
 
       float sums[Columns / 2] = {};
-      const auto release = [&](Mbarrier empty) {
-        __syncwarp();
-        if (lane < sharers) empty.arrive_in(lane);
-      };
+      const ReleaseInCluster release{sharers};
       const std::uint32_t shift = product.x.at(tile.u + warp, 0, tile.batch) % 16;
       if constexpr (!is_shifted) {
         multiply_stages<types, Accumulation::direct>(sums, pipeline, call.x, call.y, group, call.chunks, 1,
@@ -144,7 +135,7 @@ TUNABLE_DEVICE void run(const Wide& call) {
         }
       });
     });
-    leave(call);
+    leave_cluster(sharers);
   }
 }
 
