@@ -40,9 +40,10 @@ TEST_CASE("bench calls each form as an application would") {
   Workbench bench;
   bench.environment = {
       {"TUNABLE_SHAPE_BUDGET_MS", "0"}, {"FAKE_BUILT_IN_US", "3"}, {"FAKE_RULES", "m=512:time=8"}};
-  bench.write("forms.csv",
-              untuned({"Gemm_fp32_NN,m=3 n=3 k=3 batch=20000 pointer_array=1",
-                       "Gemm_fp32_TN,m=4 n=1 k=4096 gemv=1", "Gemm_fp32_TN,m=512 n=512 k=64 b_is_a=1"}));
+  bench.write(
+      "forms.csv",
+      untuned({"Gemm_fp32_NN,m=3 n=3 k=3 batch=20000 pointer_array=1", "Gemm_fp32_TN,m=4 n=1 k=4096 gemv=1",
+               "Gemm_c64_TN,m=512 n=512 k=64 b_is_a=1", "Gemm_fp64_NT,m=12 n=12 k=900 uplo=lower"}));
   Command command =
       bench.command({"bench", "forms.csv", "--measure-ms", "1", "--no-eager", "--search", "heuristic"});
   command.preload = {
@@ -50,6 +51,7 @@ TEST_CASE("bench calls each form as an application would") {
   const Finished finished = run(command);
   INFO(finished.describe());
   REQUIRE(finished.status == 0);
-  CHECK(lines_with(finished.out, "Direct").size() == 2);
+  CHECK(lines_with(finished.out, "  Direct").size() == 2);
   CHECK(lines_with(finished.out, "Symmetric").size() == 1);
+  CHECK(lines_with(finished.out, "Masked").size() == 1);
 }

@@ -29,9 +29,11 @@ TEST_CASE("every SYRK and HERK is tuned at default settings, and writes only its
                                                                        {"CherkEx", "c32"}}));
   const DefaultPlace place;
   Host host(place, fast_kernels);
-  for (const std::string& problem :
-       {update(entry, type, 12, false) + " uplo=lower", update(entry + "_64", type, 9, true) + " uplo=upper alpha=2 beta=-1",
-        update(entry, type, 5, true) + " uplo=lower beta=1 pointer_mode=device ldd=7"}) {
+  const bool has_complex_scalars = type.starts_with("c") && contains(entry, "syrk");
+  for (const std::string& problem : {update(entry, type, 12, false) + " uplo=lower",
+                                     update(entry + "_64", type, 9, true) + " uplo=upper alpha=2 beta=-1",
+                                     update(entry, type, 5, true) + " uplo=lower beta=1 ldd=7" +
+                                         (has_complex_scalars ? "" : " pointer_mode=device")}) {
     INFO(problem);
     const Product tuned = host.settle(problem);
     CHECK(tuned.verdict() == "measured");
@@ -57,7 +59,8 @@ TEST_CASE("no plan that writes both triangles runs for a SYRK, and no GEMM is ma
   CHECK(host.gemm(gemm).kernel == "Default");
 }
 
-TEST_CASE("a SYRK or HERK that cuBLAS refuses is refused alike, and one that must keep its bits is left alone") {
+TEST_CASE(
+    "a SYRK or HERK that cuBLAS refuses is refused alike, and one that must keep its bits is left alone") {
   if (lacks_gpu()) return;
   const Workplace place;
   Host host(place, fast_kernels);

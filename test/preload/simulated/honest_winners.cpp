@@ -68,7 +68,7 @@ TEST_CASE("an emulated plan is held to Default's own error") {
   Environment environment{{"TUNABLE_NUMERICS", "emulate"},
                           {"FAKE_BUILT_IN_US", "5"},
                           {"TUNABLE_FILENAME", ""},
-                          {"TUNABLE_DENY", "kind=Buffered"},
+                          {"TUNABLE_DENY", "kind=Buffered,kind=Precise,kind=Gathered"},
                           {"TUNABLE_LOG_LEVEL", "1"}};
   REQUIRE(kind_of(Host(place, environment).gemm(problem).kernel) == "Emulated");
   environment["FAKE_BUILT_IN_ERROR"] = "0.000002";

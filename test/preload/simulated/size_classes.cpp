@@ -8,7 +8,7 @@ std::string with(const std::string& problem, const char* size, int value) {
   return problem + " " + size + "=" + std::to_string(value);
 }
 
-// Three sizes are tuned, and the fourth has the classes up to twice the largest measured.
+// Three sizes are tuned, and the fourth has the classes from 3 to twice the largest measured.
 void start_up(Host& host, const std::string& layer, const char* size = "n") {
   for (const int value : {10, 20, 12, 14}) host.gemm(with(layer, size, value));
 }
@@ -31,12 +31,13 @@ TEST_CASE("after start-up a new size runs its class's plan, with no trial and no
   CHECK(host.attempts() == 4);
   const std::string file = place.read(results_file);
   const std::int64_t timed = host.count("timed_gemms");
-  for (const int n : {1, 2, 3, 7, 9, 16, 17, 25, 33, 48}) {
+  for (const int n : {3, 7, 9, 16, 17, 25, 33, 48}) {
     INFO(n);
     CHECK(host.gemm(with(layer, "n", n)).reason == "neighbour");
   }
   CHECK(host.count("timed_gemms") == timed);
   CHECK(place.read(results_file) == file);
+  for (const int unlikely : {2, 49}) CHECK(host.gemm(with(layer, "n", unlikely)).reason == "family_limit");
 }
 
 TEST_CASE("batches and leading dimensions have classes too") {

@@ -41,6 +41,21 @@ TEST_CASE("built-in kernels keep to the caller's requests") {
   }
 }
 
+TEST_CASE("int8 splits k without a workspace, unless its sums could overflow") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_SEARCH", "heuristic"}, {"FAKE_RULES", "splitk=1:time=5"}});
+  for (const auto& [k, may_split] : {std::pair("4096", true), {"131072", false}}) {
+    const Product product = host.gemm("type=int8 m=4 n=4 suggestion=-1 workspace=0 k=" + std::string(k));
+    CHECK((field(product.launch, "splitk") > 1) == may_split);
+  }
+}
+
+TEST_CASE("a TF32 weight gradient has its smaller input transposed") {
+  const DefaultPlace place;
+  Host host(place, {{"FAKE_RULES", "trans_a=0:time=5"}});
+  CHECK(host.gemm("type=fp32 compute=tf32 op=NT m=128 n=256 k=64").kernel.starts_with("Transposed inputs=a"));
+}
+
 TEST_CASE("a built-in kernel reaches elements that lie more than 4 GiB apart") {
   const Workplace place;
   Host host(place, {{"TUNABLE_TUNING", "0"}});
@@ -97,7 +112,7 @@ TEST_CASE("a huge k with few outputs is split, unless the caller forbids it") {
   const std::string gram = "type=fp32 m=20 n=20 k=20000";
   Host host(place, {{"FAKE_RULES", "k>10000:time=20"},
                     {"FAKE_BUILT_IN_US", "3"},
-                    {"TUNABLE_DENY", "kind=Buffered"},
+                    {"TUNABLE_DENY", "kind=Buffered,kind=Precise,kind=Gathered"},
                     {"TUNABLE_SEARCH", "heuristic"},
                     {"TUNABLE_SHAPE_BUDGET_MS", "0"}});
   const Product product = host.gemm(gram);

@@ -44,7 +44,7 @@ class FixedWays final : public Trials {
   const Platform& platform() const override { return platform_; }
   DefaultInfo default_info() override {
     std::this_thread::sleep_for(heuristic_loading);
-    return {.is_classic = is_classic_};
+    return {.algorithm = own_algorithm, .is_classic = is_classic_};
   }
   std::unique_ptr<Catalog> catalog(const Signature&) override {
     return std::make_unique<Numbered>(static_cast<int>(ways_.size()) - 1);
@@ -63,6 +63,7 @@ class FixedWays final : public Trials {
   double noise = 0;  // Of the GPU's times.
   std::mt19937 random;
   std::map<std::int64_t, int> runs_made;  // By id.
+  std::optional<Algorithm> own_algorithm = Algorithm{.id = Algorithm::persistent_family};
   std::chrono::milliseconds heuristic_loading{0};
 
  private:
@@ -158,6 +159,15 @@ TEST_CASE("A plan wins by the host's time only where eager calls wait for the ho
   CHECK(winner_of({5, 9}, {5.1, 7.5}).plan.is_default());
   CHECK(winner_of({5, 9}, {5, 8.8}).plan.is_default());
   CHECK(winner_of({10, 9}, {10, 7.5}).plan.is_default());
+}
+
+TEST_CASE("Where Default may be two kernels, a lead no longer than a stream's gap between them doesn't win") {
+  for (const auto& [plan_us, wins] : {std::pair(9.3, false), {8.5, true}}) {
+    CHECK(!winner_of({10, 5}, {plan_us, 5}).plan.is_default());
+    FixedWays trials({10, 5}, {{{plan_us, 5}}}, false);
+    trials.own_algorithm.reset();
+    CHECK(tune(trials, Settings{}, {}).winner.plan.is_default() != wins);
+  }
 }
 
 TEST_CASE("A plan that is faster on the GPU loses if eager calls would be slower with it") {

@@ -15,7 +15,7 @@ struct Masking {
   Uplo uplo;
 };
 
-// A HERK's scalars are real, and so is its diagonal.
+// A HERK's scalars are real, and so is its diagonal. A complex alpha is in the sums already.
 template <typename Element, typename Scalar>
 struct Mask : Masking {};
 
@@ -41,7 +41,10 @@ TUNABLE_ANYWHERE void run(const Mask<Element, Scalar>& mask, Thread thread) {
     const std::uint32_t u = mask.side.take_from(v);
     if (is_outside(mask.uplo, u, v)) continue;
     const std::uint64_t output = product.d.at(u, v, 0);
-    Element value = times(alpha, mask.sums.at(u, v, 0)) + times(beta, output);
+    const std::uint64_t sum = mask.sums.at(u, v, 0);
+    Element value =
+        (std::is_floating_point_v<Scalar> ? times(alpha, sum) : *reinterpret_cast<const Element*>(sum)) +
+        times(beta, output);
     if constexpr (is_hermitian) {
       if (u == v) value.imaginary = 0;
     }
@@ -55,10 +58,10 @@ template <typename Element>
 using SymmetricMask = Mask<Element, Element>;
 
 // ROW(name, Arguments): the kernel "tunable_<name>".
-#define TUNABLE_MASK_KERNELS(ROW)                                                    \
-  ROW(syrk_fp32, SymmetricMask<float>)                                               \
-  ROW(syrk_fp64, SymmetricMask<double>) ROW(syrk_c32, SymmetricMask<Complex<float>>) \
-      ROW(syrk_c64, SymmetricMask<Complex<double>>) ROW(herk_c32, HermitianMask32)   \
-          ROW(herk_c64, HermitianMask64)
+#define TUNABLE_MASK_KERNELS(ROW)                                                            \
+  ROW(syrk_fp32, SymmetricMask<float>)                                                       \
+  ROW(syrk_fp64, SymmetricMask<double>)                                                      \
+  ROW(syrk_c32, SymmetricMask<Complex<float>>) ROW(syrk_c64, SymmetricMask<Complex<double>>) \
+      ROW(herk_c32, HermitianMask32) ROW(herk_c64, HermitianMask64)
 
 }  // namespace tunable::kernels

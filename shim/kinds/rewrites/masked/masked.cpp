@@ -33,7 +33,12 @@ std::int64_t bytes_of_sums(const Signature& update) {
   return round_up(storage(sums_of(update), Matrix::d).span_bytes(), workspace_alignment);
 }
 
-bool suits(const Signature& update) { return !update.bitwise && update.m <= longest_side; }
+// Even a complex 1 turns the other part of an Inf into NaN, so a complex alpha goes to the inner product,
+// which takes its scalars from the host.
+bool suits(const Signature& update) {
+  return !update.bitwise && update.m <= longest_side &&
+         (!is_complex(update.scale_type) || update.pointer_mode == PointerMode::host);
+}
 
 class MaskedProduct final : public BuiltInProduct {
  public:
@@ -63,7 +68,7 @@ class MaskedProduct final : public BuiltInProduct {
   Launch run(cublasLtHandle_t handle, const Arguments& arguments,
              const DescriptorSet* /*callers*/) const override {
     Arguments whole = arguments;
-    whole.alpha = &one_;
+    if (!is_complex(signature_.scale_type)) whole.alpha = &one_;
     whole.beta = &zero_;
     whole.b = arguments.a;
     whole.c = whole.d = arguments.workspace;
