@@ -54,7 +54,8 @@ TUNABLE_DEVICE void leave_cluster(std::uint32_t sharers) {
   if (sharers > 1) cluster_sync();
 }
 
-// For a warp that loads each stage into registers, in `multiply(stage, chunk)`.
+// For a warp that loads each stage into registers, in `multiply(stage, chunk)`. The pipeline counts an
+// arrival for each thread, since racecheck doesn't accept one lane's for the loads of the others.
 template <typename Multiply>
 TUNABLE_DEVICE void mainloop_in_registers(Pipeline& pipeline, std::uint32_t first_chunk, std::uint32_t end,
                                           Multiply multiply) {
@@ -62,8 +63,7 @@ TUNABLE_DEVICE void mainloop_in_registers(Pipeline& pipeline, std::uint32_t firs
   for (std::uint32_t chunk = first_chunk; chunk < end; ++chunk, pipeline.advance()) {
     pipeline.consumer_wait();
     multiply(pipeline.stage(), chunk);
-    __syncwarp();
-    ReleaseByWarp{}(pipeline.empty());
+    pipeline.empty().arrive();
   }
 }
 

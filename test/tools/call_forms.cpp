@@ -54,4 +54,5 @@ TEST_CASE("bench calls each form as an application would") {
   CHECK(lines_with(finished.out, "  Direct").size() == 2);
   CHECK(lines_with(finished.out, "Symmetric").size() == 1);
   CHECK(lines_with(finished.out, "Masked").size() == 1);
+  CHECK_CONTAINS(finished.out, "outputs agree");
 }

@@ -51,8 +51,10 @@ std::vector<double> output_of(const Application& application, const Product& pro
   const Driver& driver = application.driver();
   const Signature& signature = product.signature();
   const Storage held = storage(signature, Matrix::d);
-  // All ones is NaN in every floating-point type. An output that is also an input starts from zero.
-  const unsigned char filling = signature.in_place && signature.beta != BetaClass::zero ? 0 : 0xFF;
+  // All ones is NaN in every floating-point type. An output that is read, or only half written, starts from
+  // zero.
+  const bool is_kept = (signature.in_place && signature.beta != BetaClass::zero) || is_rank_update(signature);
+  const unsigned char filling = is_kept ? 0 : 0xFF;
   driver.check(driver.cuMemsetD8Async(product.output(), filling, held.span_bytes(), application.stream()),
                "clearing the output");
   caller(0);

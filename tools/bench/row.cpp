@@ -34,7 +34,8 @@ double floor_us(const Application& application, const Signature& signature, cons
     products_a_us = 0.5e6 * arguments.tflops * rate / arithmetic_rate(half, platform);
   }
   if (bytes_a_us <= 0 || products_a_us <= 0) return 0;
-  const double products = operations(signature) / (is_complex(signature.a.type) ? 8 : 2);
+  const double products =
+      operations(signature) / (is_complex(signature.a.type) ? 8 : 2) / (signature.b_is_a ? 2 : 1);
   return std::max(bytes_moved(signature) / bytes_a_us, products / products_a_us);
 }
 

@@ -61,6 +61,10 @@ class Epilogue {
              (beta(row) == 0.0 ? 0 : beta(row).real() * c.at(row, column));
     }
     Number value = alpha(row) == 0.0 ? 0 : times(alpha(row) * scales, product);
+    // On an H100, a SYRK's real beta turns the other part of an Inf into NaN.
+    const bool is_complex = c.layout.type == CUDA_C_32F || c.layout.type == CUDA_C_64F;
+    if (gemm_.uplo != Uplo::full && is_complex && beta(row) != 0.0)
+      return value + beta(row) * c.at(row, column);
     if (beta(row) != 0.0 && c.start) value += times(beta(row) * scale(operation_.c_scale), c.at(row, column));
     return value;
   }

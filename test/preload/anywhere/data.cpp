@@ -21,7 +21,7 @@ Product compare_with_plain_call(Host& host, const std::string& problem) {
 }
 
 void check_tuning_call_has_plain_effect(const std::vector<std::string>& problems) {
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   for (const std::string& problem : problems) {
     INFO(problem);
@@ -74,7 +74,7 @@ TEST_CASE("scalars on the device are honoured by the tuning call and the plan") 
 
 TEST_CASE("empty and invalid calls get the library's own answer and leave no winner") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   for (const std::string entry : {"entry=LtMatmul suggestion=-1 beta=2", "entry=GemmEx beta=2"}) {
     for (const char* empty : {" m=0", " n=0", " k=0", " alpha=0"}) {
@@ -97,7 +97,7 @@ TEST_CASE("empty and invalid calls get the library's own answer and leave no win
 
 TEST_CASE("a mistake is refused even when the same sizes have a winner") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   host.force(ragged, padded_plan);
   REQUIRE(host.gemm(ragged).reason == "winner");
@@ -110,7 +110,7 @@ TEST_CASE("a mistake is refused even when the same sizes have a winner") {
 TEST_CASE(
     "layouts that contradict each other get the library's own status whatever is stored for their sizes") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, {{"TUNABLE_TUNING", "0"}});
   const auto check_mistakes = [&](const std::string& problem, const std::string& reason) {
     for (const char* mistake : {"wrong_b", "wrong_c", "wrong_batch", "planar"}) {
@@ -158,7 +158,7 @@ TEST_CASE(
 
 TEST_CASE("a product of ones is exactly k although some split-K kernels drop terms") {
   if (lacks_gpu()) return;
-  Workplace place;
+  SearchingPlace place;
   if (!on_fakes()) place.environment["TUNABLE_SHAPE_BUDGET_MS"] = "1000";
   Host host(place, {{"FAKE_RULES", "id=66&splitk>=12:time=0.3,drop_k"}, {"TUNABLE_LOG_LEVEL", "1"}});
   for (const std::string size : {on_fakes() ? "m=24 n=8 k=3080" : "m=768 n=8 k=3080",

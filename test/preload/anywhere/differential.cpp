@@ -69,8 +69,7 @@ const Source sources[] = {
                                     : dice.emulable_problem(),
                  dice.precise_plan()}; }},
   {"Gram", [](Dice& dice) {
-     return Case{dice.gram_problem(),
-                 dice.plan_of("Gram", {{"columns", {"128", "160", "192", "256"}}, {"sharers", {"1", "2"}}})}; }},
+     return Case{dice.gram_problem(), dice.plan_of("Gram", {{"columns", {"128", "160", "192", "256"}}})}; }},
   {"Gathered", [](Dice& dice) {
      return Case{dice.below(3) == 0 ? dice.fresh().thin_problem(true) : dice.any_problem(), dice.gathered_plan()}; }},
   {"Masked", [](Dice& dice) {
@@ -173,7 +172,7 @@ class Group {
 
 // Returns the cases all of whose calls ran their plan.
 std::vector<Case> run_forced(const std::vector<Case>& drawn, const std::string& numerics) {
-  const Workplace place;
+  const SearchingPlace place;
   Host plain(place,
              {{"TUNABLE_TUNING", "0"}, {"TUNABLE_NUMERICS", numerics}, {"TUNABLE_RECORD_UNTUNED", "1"}});
   std::vector<Case> cases = with_signatures(plain, place, drawn);
@@ -205,7 +204,7 @@ std::vector<Case> run_forced(const std::vector<Case>& drawn, const std::string& 
 
 // The shim lists them when it is given a name that is none.
 std::set<std::string> kinds_of_the_library() {
-  const Workplace place;
+  const SearchingPlace place;
   const std::string refusal = Host(place).ask("api set_option deny kind=none")["last_error"].text();
   std::set<std::string> names;
   for (const std::string& word : split(refusal.substr(refusal.find("Default")), ' ')) {

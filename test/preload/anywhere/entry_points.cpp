@@ -70,7 +70,7 @@ void check_each_is_tuned_once(Host& host, const std::vector<std::string>& proble
 
 TEST_CASE("every classic entry point is tuned and counted once and gives the right result") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   check_each_is_tuned_once(host, classic_problems());
   CHECK(place.rows().size() == classic_problems().size());
@@ -78,7 +78,7 @@ TEST_CASE("every classic entry point is tuned and counted once and gives the rig
 
 TEST_CASE("every GEMV and thin pointer array is tuned and counted once and gives the right result") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, {{"TUNABLE_FAMILY_LIMIT", "0"}});
   check_each_is_tuned_once(host, unstrided_problems());
   CHECK(place.rows().size() == unstrided_problems().size());
@@ -86,7 +86,7 @@ TEST_CASE("every GEMV and thin pointer array is tuned and counted once and gives
 
 TEST_CASE("every type and layout of cublasLtMatmul is tuned and gives the right result") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   check_each_is_tuned_once(
       host,
@@ -99,7 +99,7 @@ TEST_CASE("every type and layout of cublasLtMatmul is tuned and gives the right 
 
 TEST_CASE("a classic call and the same product through cuBLASLt share a winner") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   const Product lt = host.settle(aligned);
   const Product classic = host.gemm(aligned + " entry=GemmEx");
@@ -110,7 +110,7 @@ TEST_CASE("a classic call and the same product through cuBLASLt share a winner")
 
 TEST_CASE("large pointer arrays and grouped and legacy calls are passed through and counted") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   for (const auto& [entry, reason] :
        std::map<std::string, std::string>{{"SgemmBatched", "pointer_array"},
@@ -135,7 +135,7 @@ TEST_CASE("large pointer arrays and grouped and legacy calls are passed through 
 
 TEST_CASE("a ragged product gets a composite plan and a second run repeats its bits without tuning") {
   if (lacks_gpu()) return;
-  Workplace place;
+  SearchingPlace place;
   if (!on_fakes()) place.environment["TUNABLE_SHAPE_BUDGET_MS"] = "400";
   place.environment["TUNABLE_KERNELS"] = "0";
   const std::string problem = (on_fakes() ? ragged : "m=5001 n=1024 k=768") + " entry=GemmEx data=random";

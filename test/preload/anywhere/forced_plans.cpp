@@ -8,7 +8,7 @@ namespace {
 // Returns how many of the problems ran the plan. The real library refuses some, with or without the shim.
 template <typename Choose>
 int run_forced(int count, const Choose& choose, const std::string& numerics = "same") {
-  const Workplace place;
+  const SearchingPlace place;
   std::optional<Host> current;
   int ran = 0;
   for (int i = 0; i < count; ++i) {
@@ -185,7 +185,7 @@ TEST_CASE("folded plans for random problems are exact and stay inside their oper
 
 TEST_CASE("the best searched plan for random problems is exact and stays inside its operands") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   const std::string restage = GENERATE("0", "1");
   // Under a cap on the SMs a plan replaces Default even where it is no faster.
   Host host(

@@ -25,7 +25,7 @@ void check_replay(Host& host, const std::string& graph, const std::string& job) 
 }
 
 void check_first_call_in_capture(const std::string& mode) {
-  const Workplace place;
+  const SearchingPlace place;
   const std::string problem = needs_scratch() + " beta=1";
   Host cold(place, {{"TUNABLE_RECORD_UNTUNED", "1"}});
   cold.ask("prepare job " + problem);
@@ -66,7 +66,7 @@ TEST_CASE("the first call ever may be in a relaxed capture") {
 
 TEST_CASE("one thread tunes while another captures in global mode") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   host.ask("prepare captured " + aligned);
   host.ask("prepare fresh " + ragged + " stream=other");
@@ -83,7 +83,7 @@ TEST_CASE("one thread tunes while another captures in global mode") {
 
 TEST_CASE("graphs keep their scratch after their thread and stream end and replay side by side") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   host.force(needs_scratch(), padded_plan);
   const std::vector<std::string> jobs{"1", "2", "3"};
@@ -117,7 +117,7 @@ TEST_CASE("graphs keep their scratch after their thread and stream end and repla
 
 TEST_CASE("each branch of a forked capture gets scratch of its own") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   host.force(needs_scratch(), padded_plan);
   host.ask("prepare left " + needs_scratch());
@@ -139,7 +139,7 @@ TEST_CASE("each branch of a forked capture gets scratch of its own") {
 
 TEST_CASE("thousands of graphs stay within the scratch limit and give their scratch back") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   constexpr std::int64_t limit = 8 << 20;
   Host host(place, {{"TUNABLE_SCRATCH_LIMIT", std::to_string(limit)}});
   host.force(needs_scratch(), padded_plan);
@@ -168,7 +168,7 @@ TEST_CASE("thousands of graphs stay within the scratch limit and give their scra
 
 TEST_CASE("graphs that were given one workspace replay side by side") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   const std::string problem = needs_scratch() + " workspace=32MiB";
   host.force(problem, padded_plan);

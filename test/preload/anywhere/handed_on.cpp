@@ -9,7 +9,7 @@ TEST_CASE("winners from the cache or the results path run untuned and give the t
       on_fakes() ? std::vector{aligned, ragged, deep}
                  : std::vector<std::string>{"m=5001 n=1024 k=768", "m=5001 n=8 k=768",
                                             "m=3 n=3 k=3 batch=100000 type=fp32"};
-  const Workplace place(GpuLock::Kind::exclusive);
+  const SearchingPlace place(GpuLock::Kind::exclusive);
   const Environment cached{
       {"TUNABLE_CACHE_DIR", place / "cache"}, {"TUNABLE_SEARCH", "auto"}, {"TUNABLE_SHAPE_BUDGET_MS", "0"}};
   std::vector<Product> tuned;

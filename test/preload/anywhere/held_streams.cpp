@@ -8,7 +8,7 @@ namespace tunable::test {
 
 TEST_CASE("a new shape returns while its stream waits for the host") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, {{"FAKE_LOAD_WAITS", "1"}});
   const std::string problem = aligned + " beta=1";
   host.gemm_switched_off(problem);  // Loading its own kernel can make cuBLAS wait too.
@@ -24,7 +24,7 @@ TEST_CASE("a new shape returns while its stream waits for the host") {
 
 TEST_CASE("a new shape returns while another stream waits for the host") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   const std::string problem = aligned + " beta=1";
   if (GENERATE(false, true)) {
     Host earlier(place);
@@ -44,7 +44,7 @@ TEST_CASE("a new shape returns while another stream waits for the host") {
 
 TEST_CASE("a plan waits its turn on the caller's stream") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   for (const std::string& problem : {ragged + " stream=held", ragged + " stream=held entry=GemmEx"}) {
     host.force(problem, padded_plan);
@@ -61,7 +61,7 @@ TEST_CASE("a plan waits its turn on the caller's stream") {
 
 TEST_CASE("the context's first load doesn't come in the middle of a job, beside a stream that waits") {
   if (lacks_gpu()) return;
-  const DefaultPlace place;
+  const Workplace place;
   const bool is_captured = GENERATE(false, true);
   place.write("pins.csv", Host(place).file_with(shape(0), "Default"));
   Host host(place, {{"FAKE_LOAD_WAITS", "1"}, {"TUNABLE_TUNING_OVERRIDE_FILE", "pins.csv"}});
@@ -79,7 +79,7 @@ TEST_CASE("the context's first load doesn't come in the middle of a job, beside 
 
 TEST_CASE("a stored plan that is first needed in a capture returns while another stream waits") {
   if (lacks_gpu()) return;
-  const DefaultPlace place;
+  const Workplace place;
   const std::string pins = Host(place).file_with(shape(0), "Default");
   place.write("pins.csv", Host(place).file_with(ragged, padded_plan) + lines_of(pins).back() + "\n");
   Host host(place, {{"FAKE_LOAD_WAITS", "1"}, {"TUNABLE_TUNING_OVERRIDE_FILE", "pins.csv"}});
@@ -97,7 +97,7 @@ TEST_CASE("a stored plan that is first needed in a capture returns while another
 
 TEST_CASE("a call returns although another thread makes a stream wait in the middle of its tuning") {
   if (lacks_gpu()) return;
-  DefaultPlace place;
+  Workplace place;
   place.environment["TUNABLE_SEARCH"] = "guided";
   Host host(place, {{"FAKE_LOAD_WAITS", "1"}, {"FAKE_RULES", "other&k=2048:load_ms=20"}});
   host.settle(aligned);

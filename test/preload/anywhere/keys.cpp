@@ -5,7 +5,7 @@ namespace {
 
 // Tunes each problem, and finds each one's own winner again in a new process.
 void check_signatures_are_separate(const std::vector<std::string>& problems) {
-  const Workplace place;
+  const SearchingPlace place;
   std::vector<Product> products;
   std::set<std::string> signatures;
   Host first(place);
@@ -44,7 +44,7 @@ TEST_CASE("leading dimensions and alignments have signatures of their own and pa
 
 TEST_CASE("no kernel that needs an aligned bias is tried on a misaligned one") {
   if (lacks_gpu()) return;
-  Workplace place;
+  SearchingPlace place;
   if (!on_fakes()) place.environment["TUNABLE_SHAPE_BUDGET_MS"] = "500";
   Host host(place, {{"TUNABLE_RESTAGE", "0"}, {"FAKE_TRACE", "trace"}});
   for (const std::string details :
@@ -86,7 +86,7 @@ TEST_CASE("any one attribute makes a separate signature that survives saving and
 
 TEST_CASE("a winner tuned with a large workspace stays inside a smaller one") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   // Split-K wins here, and needs more than 1 MiB.
   const std::string problem = on_fakes() ? "type=fp32 m=128 n=128 k=2048" : "type=fp32 m=768 n=256 k=8192";
@@ -103,7 +103,7 @@ TEST_CASE("a winner tuned with a large workspace stays inside a smaller one") {
 
 TEST_CASE("shared and spread batches and a C with no leading dimension are tuned within bounds") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   for (const std::string& size : {aligned, ragged}) {
     for (const char* layout :
@@ -117,7 +117,7 @@ TEST_CASE("shared and spread batches and a C with no leading dimension are tuned
 
 TEST_CASE("operands that span over two billion elements are addressed in 64 bits", "[alone]") {
   if (lacks_gpu()) return;
-  const Workplace place(GpuLock::Kind::exclusive);
+  const SearchingPlace place(GpuLock::Kind::exclusive);
   Host host(place);
   // Lines 2^26 + 1 elements apart, and batches 2^31 + 1.
   for (const std::string layout : {"lda=67108865", "ldd=67108865 beta=1", "batch=2 stride_d=2147483649"}) {

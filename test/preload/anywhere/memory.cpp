@@ -4,7 +4,7 @@ namespace tunable::test {
 
 TEST_CASE("with little memory free Default runs and nothing is stored", "[alone]") {
   if (lacks_gpu()) return;
-  const Workplace place(GpuLock::Kind::exclusive);
+  const SearchingPlace place(GpuLock::Kind::exclusive);
   Host host(place);
   const std::string staged = ragged + " entry=GemmEx";
   host.gemm_switched_off(aligned);  // cuBLAS needs memory of its own to load kernels.
@@ -26,7 +26,7 @@ TEST_CASE("with little memory free Default runs and nothing is stored", "[alone]
 
 TEST_CASE("memory that tuning borrows comes back", "[alone]") {
   if (lacks_gpu()) return;
-  const Workplace place(GpuLock::Kind::exclusive);
+  const SearchingPlace place(GpuLock::Kind::exclusive);
   Host host(place, {{"TUNABLE_SEARCH", "heuristic"}, {"TUNABLE_SHAPE_BUDGET_MS", on_fakes() ? "0" : "10"}});
   host.gemm(aligned);
   const std::int64_t before = host.ask("free_memory")["value"].integer();
@@ -41,7 +41,7 @@ TEST_CASE("memory that tuning borrows comes back", "[alone]") {
 
 TEST_CASE("plans with scratch survive destroyed streams and a destroyed context") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   const std::string problem = ragged + " entry=GemmEx";
   host.force(problem, padded_plan);
@@ -64,7 +64,7 @@ TEST_CASE("plans with scratch survive destroyed streams and a destroyed context"
 
 TEST_CASE("a plan leaves the caller's workspace alone, which other streams may be using") {
   if (lacks_gpu()) return;
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place);
   const std::string problem = ragged + " workspace=4MiB";
   host.force(problem, padded_plan);

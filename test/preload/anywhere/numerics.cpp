@@ -4,7 +4,7 @@ namespace tunable::test {
 
 TEST_CASE("TF32 is used only where the handle's math mode asks for it") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place);
   for (const std::string entry : {"entry=Sgemm", "entry=GemmEx n=40", "entry=GemmEx m=61"}) {
     INFO(entry);
@@ -21,7 +21,7 @@ TEST_CASE("TF32 is used only where the handle's math mode asks for it") {
 
 TEST_CASE("bitwise numerics keep the bits of the application's own call") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   const std::string size = on_fakes() ? deep : "m=256 n=8 k=8192";
   for (const Environment& asks :
        {Environment{{"TUNABLE_NUMERICS", "bitwise"}}, Environment{{"CUBLAS_WORKSPACE_CONFIG", ":16:8"}}}) {

@@ -27,7 +27,7 @@ TEST_CASE("every SYRK and HERK is tuned at default settings, and writes only its
                                                                        {"Zherk", "c64"},
                                                                        {"CsyrkEx", "c32"},
                                                                        {"CherkEx", "c32"}}));
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, fast_kernels);
   const bool has_complex_scalars = type.starts_with("c") && contains(entry, "syrk");
   for (const std::string& problem : {update(entry, type, 12, false) + " uplo=lower",
@@ -46,7 +46,7 @@ TEST_CASE("every SYRK and HERK is tuned at default settings, and writes only its
 
 TEST_CASE("no plan that writes both triangles runs for a SYRK, and no GEMM is masked, even from a file") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, {{"TUNABLE_TUNING", "0"}});
   for (const std::string plan : {"Direct outputs=1x1 lanes=1 parts=1", "Split parts=2", "Transposed inputs=a",
                                  "Precise rows=32 columns=32 parts=1", "Masked with Masked"}) {
@@ -62,7 +62,7 @@ TEST_CASE("no plan that writes both triangles runs for a SYRK, and no GEMM is ma
 TEST_CASE(
     "a SYRK or HERK that cuBLAS refuses is refused alike, and one that must keep its bits is left alone") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, fast_kernels);
   Host off(place, {{"TUNABLE_ENABLED", "0"}});
   for (const std::string mistake :

@@ -23,7 +23,7 @@ std::int64_t held(Host& host) { return host.stats()["device_memory_bytes"].integ
 
 TEST_CASE("a thousand captures update one graph and allocate next to nothing") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   const bool keeps_captures = GENERATE(false, true);
   Host host(place, {{"TUNABLE_SCRATCH_LIMIT", std::to_string(small_limit())}});
   host.force(staged(), padded_plan);
@@ -46,7 +46,7 @@ TEST_CASE("a thousand captures update one graph and allocate next to nothing") {
 
 TEST_CASE("graphs past the scratch limit keep their nodes and bits and share nothing") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, {{"TUNABLE_SCRATCH_LIMIT", std::to_string(small_limit())}});
   const std::string problem = staged() + " workspace=32MiB data=random";
   host.force(problem, padded_plan);
@@ -98,7 +98,7 @@ TEST_CASE("graphs past the scratch limit keep their nodes and bits and share not
 
 TEST_CASE("graphs stay in the GPU's memory past the default scratch limit, while it has some free") {
   if (lacks_gpu()) return;
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"FAKE_ARITHMETIC", "0"}, {"TUNABLE_TUNING", "0"}});
   host.ask("prepare job type=fp16 op=NT m=1 n=1 k=1100000");  // Padded, its inputs take over 32 MiB.
   const std::string signature = host.observe("launch job").signature;
@@ -118,7 +118,7 @@ TEST_CASE("graphs stay in the GPU's memory past the default scratch limit, while
 
 TEST_CASE("parallel branches from one stream get scratch of their own and a chain shares it") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   const bool are_parallel = GENERATE(false, true);
   Host host(place);
   host.force(staged(), padded_plan);
@@ -140,7 +140,7 @@ TEST_CASE("parallel branches from one stream get scratch of their own and a chai
 
 TEST_CASE("a signature that was first captured as Default is always captured so") {
   if (lacks_gpu()) return;
-  const Workplace place;
+  const SearchingPlace place;
   const std::string problem = GENERATE(staged(), aligned);
   Host host(place);
   host.ask("prepare job " + problem);

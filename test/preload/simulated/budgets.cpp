@@ -70,7 +70,7 @@ TEST_CASE("a winner from a narrower search is used and is tuned again when tunin
 }
 
 TEST_CASE("Default is kept when candidates differ only by noise and drift") {
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, {{"FAKE_TIMES", "equal"}, {"FAKE_NOISE", "0.05"}, {"FAKE_DRIFT", "0.05"}});
   for (int i = 0; i < 20; ++i) CHECK(host.gemm(shape(i)).reason == "default_won");
   const Product classic = host.gemm(ragged + " entry=GemmEx");

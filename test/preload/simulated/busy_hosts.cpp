@@ -19,7 +19,7 @@ void start_slow_tuning(Host& host, const std::string& problem) {
 TEST_CASE("a GPU that stays busy or short of memory gets a few attempts and then Default") {
   const auto [variable, value, reason] = GENERATE(table<std::string, std::string, std::string>(
       {{"FAKE_DISTURB", "0.5", "disturbed"}, {"FAKE_FREE_MIB", "64", "low_memory"}}));
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, {{variable, value}});
   host.ask("prepare job " + aligned);
   CHECK(host.observe("launch job").reason == reason);
@@ -89,7 +89,7 @@ TEST_CASE("a rank doesn't wait for another that is stopped while tuning the same
 }
 
 TEST_CASE("many stored winners behind a blocked stream wait for it only once") {
-  const Workplace place;
+  const SearchingPlace place;
   constexpr int shapes = 12;
   for (Host tuner(place, {{"TUNABLE_SEARCH", "heuristic"}}); place.rows().size() < shapes;) {
     REQUIRE(tuner.gemm(shape(static_cast<int>(place.rows().size()))).reason == "winner");

@@ -57,13 +57,14 @@ TEST_CASE("REQUIRE_TUNED fails a GEMV or pointer array that a tuning run would h
 
 TEST_CASE("rows of these forms mark their file, so that a version without them leaves it alone") {
   const Workplace place;
-  const std::string problem = GENERATE(values<std::string>({gemv, pointers, "m=128 n=128 b_is_a=1", "entry=Ssyrk type=fp32 m=8 n=8 uplo=lower"}));
+  const std::string problem = GENERATE(values<std::string>(
+      {gemv, pointers, "m=128 n=128 b_is_a=1", "entry=Ssyrk type=fp32 m=8 n=8 uplo=lower"}));
   Host(place).gemm(problem);
   CHECK_CONTAINS(place.read(results), "TUNABLESHIM_FORMAT,1+kinds");
 }
 
 TEST_CASE("GEMVs of ever new sizes and alignments are soon no longer tuned") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}});
   for (int step = 1; step < 40; ++step) {
     host.gemm_unobserved(gemv + " m=" + std::to_string(200 - 3 * step) + " k=" + std::to_string(step) +
@@ -94,14 +95,18 @@ TEST_CASE("the verifier refuses a symmetric plan whose squares are wrong") {
 }
 
 TEST_CASE("one launch computes a 16-bit triangle with any beta, and passes the verifier") {
-  const DefaultPlace place;
-  Host host(place, {{"FAKE_BUILT_IN_US", "3"}, {"TUNABLE_DENY", "kind=Wide,kind=Skinny,kind=Buffered,kind=Gathered"}});
-  CHECK(kind_of(host.gemm("m=264 n=264 k=64 b_is_a=1" + std::string(GENERATE("", " beta=-2"))).kernel) == "Gram");
+  const Workplace place;
+  Host host(place, {{"FAKE_BUILT_IN_US", "3"},
+                    {"TUNABLE_DENY", "kind=Wide,kind=Skinny,kind=Buffered,kind=Gathered"}});
+  CHECK(kind_of(host.gemm("m=264 n=264 k=64 b_is_a=1" + std::string(GENERATE("", " beta=-2"))).kernel) ==
+        "Gram");
 }
 
 TEST_CASE("a SYRK whose sums lose terms fails the verifier") {
-  const DefaultPlace place;
-  Host host(place, {{"FAKE_RULES", "default:time=8;other:drop_k"}, {"TUNABLE_KERNELS", "0"}, {"TUNABLE_LOG_LEVEL", "1"}});
+  const Workplace place;
+  Host host(
+      place,
+      {{"FAKE_RULES", "default:time=8;other:drop_k"}, {"TUNABLE_KERNELS", "0"}, {"TUNABLE_LOG_LEVEL", "1"}});
   host.gemm("entry=Dsyrk type=fp64 op=NT m=64 n=64 k=300 uplo=upper");
   CHECK_CONTAINS(host.finish().err, "rejected Masked");
 }

@@ -54,7 +54,7 @@ TEST_CASE("with tuning off known winners apply and each miss is recorded once") 
 }
 
 TEST_CASE("calls override variables and refuse bad values") {
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, {{"TUNABLE_MAX_TUNING_SAMPLES", "7"}, {"TUNABLE_MAX_TUNING_DURATION_MS", "9"}});
   for (const auto& [limit, given] :
        std::map<std::string, int>{{"max_tuning_samples", 7}, {"max_tuning_duration", 9}}) {

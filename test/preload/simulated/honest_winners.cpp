@@ -23,7 +23,7 @@ TEST_CASE("a plan that is less accurate than Default, or gives equal rows unequa
                                                 {wide_output, "other:odd_last_column"},
                                                 {"m=32 n=16 k=64", "other:odd_last_row"}}));
   INFO(problem << " " << rules);
-  const DefaultPlace place;
+  const Workplace place;
   const Environment faulty{{"FAKE_RULES", rules}};
   Host fresh(place, {{"FAKE_RULES", rules}, {"TUNABLE_FILENAME", ""}});
   CHECK(fresh.gemm(problem).reason == "default_won");
@@ -44,12 +44,12 @@ TEST_CASE("a plan that is less accurate than Default, or gives equal rows unequa
 }
 
 TEST_CASE("a plan may have unequal bits where Default has them too") {
-  const DefaultPlace place;
+  const Workplace place;
   CHECK(Host(place, {{"FAKE_RULES", "all:odd_last_row"}}).gemm(wide_output).reason == "winner");
 }
 
 TEST_CASE("a peeled edge runs the plan's own algorithm") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"FAKE_TRACE", "trace"}});
   const std::string problem = "m=61 n=35 k=48 op=NT epilogue=bias beta=1";
   host.force(problem,
@@ -63,7 +63,7 @@ TEST_CASE("a peeled edge runs the plan's own algorithm") {
 }
 
 TEST_CASE("an emulated plan is held to Default's own error") {
-  const DefaultPlace place;
+  const Workplace place;
   const std::string problem = "type=fp32 m=64 n=64 k=512";
   Environment environment{{"TUNABLE_NUMERICS", "emulate"},
                           {"FAKE_BUILT_IN_US", "5"},
@@ -78,7 +78,7 @@ TEST_CASE("an emulated plan is held to Default's own error") {
 }
 
 TEST_CASE("times under blocking launches or a sanitizer decide nothing and aren't stored") {
-  const DefaultPlace place;
+  const Workplace place;
   REQUIRE(Host(place).gemm(ragged).reason == "winner");
   Environment environment{{"TUNABLE_CACHE_DIR", place / "cache"}};
   environment.insert(GENERATE(Environment::value_type{"FAKE_LAUNCH_BLOCKING", "1"},
@@ -92,7 +92,7 @@ TEST_CASE("times under blocking launches or a sanitizer decide nothing and aren'
 }
 
 TEST_CASE("a row doesn't claim a kind whose kernels were refused") {
-  DefaultPlace place;
+  Workplace place;
   place.environment["FAKE_BUILT_IN_US"] = "5";
   place.environment["TUNABLE_CACHE_DIR"] = place / "cache";
   const std::string problem = "m=256 n=40 k=64";
@@ -102,7 +102,7 @@ TEST_CASE("a row doesn't claim a kind whose kernels were refused") {
 }
 
 TEST_CASE("a plan that loses back to back doesn't win") {
-  const DefaultPlace place;
+  const Workplace place;
   const std::string scale = "all:time=0.2;";
   Host host(place, {{"FAKE_RULES", scale + "other:back_to_back=2"}});
   CHECK(host.gemm(aligned).reason == "default_won");
@@ -113,7 +113,7 @@ TEST_CASE("a plan that loses back to back doesn't win") {
 }
 
 TEST_CASE("a process that spreads products over streams judges winners side by side") {
-  DefaultPlace place;
+  Workplace place;
   place.environment["FAKE_RULES"] = "other:side_by_side=20";
   place.environment["TUNABLE_TUNING_SHARE"] = "1";
   Host host(place);
@@ -132,7 +132,7 @@ TEST_CASE("a process that spreads products over streams judges winners side by s
 }
 
 TEST_CASE("Default is timed with one pointer for A and B where the application gives it that") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"FAKE_TRACE", "trace"}});
   host.gemm("m=128 n=128 k=16 b_is_a=1");
   const std::vector<std::string> timed = lines_with(place.read("trace"), "timed=1");
@@ -142,7 +142,7 @@ TEST_CASE("Default is timed with one pointer for A and B where the application g
 }
 
 TEST_CASE("a mask that was given for two columns binds a call with one") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place);
   host.ask("prepare other " + deep + " n=2 reductions=0");
   const Product product = host.gemm(deep + " n=1 suggestion=-1");
@@ -151,7 +151,7 @@ TEST_CASE("a mask that was given for two columns binds a call with one") {
 }
 
 TEST_CASE("the digest of plans covers MIN_GAIN and what it is held against") {
-  const DefaultPlace place;
+  const Workplace place;
   const auto digest = [&](const std::string& file, const std::string& min_gain) {
     Host host(place, {{"TUNABLE_TUNING", "0"}, {"TUNABLE_FILENAME", file}, {"TUNABLE_MIN_GAIN", min_gain}});
     host.gemm(aligned);

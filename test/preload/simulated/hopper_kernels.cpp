@@ -17,22 +17,23 @@ Environment with(Environment environment, const std::string& name, const std::st
 TEST_CASE("Hopper kernels win where they are faster and other GPUs never load them") {
   const std::string ragged = "m=201 n=150 k=64";
   {
-    const Workplace place;
-    Host host(place, with(fast_kernels, "TUNABLE_DENY", "kind=Buffered,kind=Streamed"));
+    const SearchingPlace place;
+    Host host(place, with(fast_kernels, "TUNABLE_DENY", "kind=Buffered,kind=Streamed,kind=Gathered"));
     CHECK(kind_of(host.gemm(decoding).kernel) == "Skinny");
-    host.set("deny", "kind=Buffered,kind=Skinny");
+    host.set("deny", "kind=Buffered,kind=Skinny,kind=Gathered");
     CHECK(kind_of(host.gemm(decoding + " n=4").kernel) == "Streamed");
     CHECK(kind_of(host.gemm(ragged).kernel) == "Wide");
   }
-  const Workplace place;
+  const SearchingPlace place;
   Host host(place, with(fast_kernels, "FAKE_COMPUTE_CAPABILITY", "80"));
   CHECK(kind_of(host.gemm(decoding).kernel) == "Algorithm");
   host.force(ragged, "Wide columns=128 sharers=1");
   CHECK(kind_of(host.gemm(ragged).kernel) != "Wide");
 }
 
-TEST_CASE("fp32 runs on the fp64 tensor cores by default, but never with pedantic math or for the same bits") {
-  const DefaultPlace place;
+TEST_CASE(
+    "fp32 runs on the fp64 tensor cores by default, but never with pedantic math or for the same bits") {
+  const Workplace place;
   Host host(place, with(fast_kernels, "TUNABLE_DENY", "kind=Buffered,kind=Gathered"));
   CHECK(kind_of(host.gemm(single).kernel) == "Precise");
   const std::string pedantic = single + " entry=Sgemm math_mode=2";

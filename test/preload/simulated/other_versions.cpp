@@ -4,7 +4,7 @@
 namespace tunable::test {
 
 TEST_CASE("a heuristic that would break a capture isn't called in one") {
-  DefaultPlace place;
+  Workplace place;
   place.environment["FAKE_LT_VERSION_13"] = "130501";
   const std::string algorithm =
       " id=66 tile=15 stages=35 cluster=0 custom=1 splitk=1 reduction=0 swizzle=0 inner=0";
@@ -23,7 +23,7 @@ TEST_CASE("a heuristic that would break a capture isn't called in one") {
 }
 
 TEST_CASE("a stream whose context the driver won't name runs Default") {
-  DefaultPlace place;
+  Workplace place;
   place.environment["FAKE_DRIVER_VERSION"] = "12040";
   REQUIRE(Host(place).gemm(aligned).reason == "winner");
   Host host(place, {{"FAKE_GREEN_STREAMS", "1"}});
@@ -33,7 +33,7 @@ TEST_CASE("a stream whose context the driver won't name runs Default") {
 }
 
 TEST_CASE("no captured kernel starts early on a driver without programmatic edges") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"FAKE_DRIVER_VERSION", "12020"}, {"FAKE_BUILT_IN_US", "5"}});
   const std::string problem = "m=256 n=40 k=64";
   REQUIRE(kind_of(host.gemm(problem).kernel) == "Skinny");
@@ -44,7 +44,7 @@ TEST_CASE("no captured kernel starts early on a driver without programmatic edge
 }
 
 TEST_CASE("a plan that has run keeps its graph nodes when it couldn't be prepared again") {
-  DefaultPlace place;
+  Workplace place;
   place.environment["FAKE_LT_VERSION_13"] = "130501";
   Host host(place, {{"TUNABLE_TUNING", "0"}});
   host.force(ragged, padded_plan);

@@ -68,7 +68,7 @@ TEST_CASE("no obstacle at the first call lets the bits change once it is gone") 
 }
 
 TEST_CASE("a class's plan is kept when the signature's own winner has other bits") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}, {"FAKE_RULES", "splitk>1:time=9"}});
   host.gemm(divided + " n=9");
   const std::string problem = divided + " n=10";

@@ -24,7 +24,7 @@ void call_until_measured(Host& host, const Workplace& place, const std::string& 
 }  // namespace
 
 TEST_CASE("after start-up a new size runs its class's plan, with no trial and no file") {
-  const DefaultPlace place;
+  const Workplace place;
   const std::string layer = GENERATE(values<std::string>({aligned, ragged + " entry=GemmEx beta=1"}));
   Host host(place);
   start_up(host, layer);
@@ -41,7 +41,7 @@ TEST_CASE("after start-up a new size runs its class's plan, with no trial and no
 }
 
 TEST_CASE("batches and leading dimensions have classes too") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place);
   start_up(host, "m=16 n=8 k=32", "batch");
   CHECK(host.gemm("m=16 n=8 k=32 batch=31").reason == "neighbour");
@@ -51,7 +51,7 @@ TEST_CASE("batches and leading dimensions have classes too") {
 }
 
 TEST_CASE("a plan for a dense output isn't lent to a padded one") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place);
   start_up(host, "m=23 k=16");
   CHECK(host.gemm("m=23 k=16 n=15").reason == "neighbour");
@@ -59,7 +59,7 @@ TEST_CASE("a plan for a dense output isn't lent to a padded one") {
 }
 
 TEST_CASE("a plan that loses at either end of a class isn't lent") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"FAKE_RULES", "other&n=25:time=3;other&n=48:time=3"}});
   start_up(host, aligned);
   CHECK(host.gemm(aligned + " n=23").reason == "neighbour");
@@ -68,7 +68,7 @@ TEST_CASE("a plan that loses at either end of a class isn't lent") {
 }
 
 TEST_CASE("thousands of sizes take a few tunings and a row for each class") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"TUNABLE_TUNING_SHARE", "0"}});
   for (int n = 1; n <= 2000; ++n) host.gemm_unobserved(with("m=1 k=2 entry=GemmEx", "n", n));
   CHECK(host.attempts() == 4);
@@ -82,7 +82,7 @@ TEST_CASE("thousands of sizes take a few tunings and a row for each class") {
 }
 
 TEST_CASE("a model's layers of many widths, and a new layer later on, are tuned at first sight") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place);
   for (int layer = 0; layer < 7; ++layer) CHECK(host.gemm(shape(layer)).reason == "winner");
   for (const int n : {8, 24, 12}) {
@@ -93,7 +93,7 @@ TEST_CASE("a model's layers of many widths, and a new layer later on, are tuned 
 }
 
 TEST_CASE("tuning stops when shapes shrink together and never come back") {
-  const DefaultPlace place;
+  const Workplace place;
   const int more_rows = GENERATE(0, 7);
   Host host(place);
   for (int size = 200; size > 0; size -= 2) {
@@ -106,7 +106,7 @@ TEST_CASE("tuning stops when shapes shrink together and never come back") {
 }
 
 TEST_CASE("an algorithm is never carried to another k") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"TUNABLE_FAMILY_LIMIT", "1"}});
   const std::string layer = GENERATE(values<std::string>({deep, deep + " m=13"}));
   for (const int k : {2064, 2080, 2096})
@@ -120,7 +120,7 @@ TEST_CASE("an algorithm is never carried to another k") {
 }
 
 TEST_CASE("products whose NaN, bits or precision depend on Default's kernel borrow nothing") {
-  const DefaultPlace place;
+  const Workplace place;
   const auto [layer, numerics] =
       GENERATE(table<std::string, std::string>({{aligned + " type=c32", "same"},
                                                 {ragged + " epilogue=relu_bias", "same"},
@@ -133,7 +133,7 @@ TEST_CASE("products whose NaN, bits or precision depend on Default's kernel borr
 }
 
 TEST_CASE("the next run, in a new folder, starts with the classes and measures those that were left") {
-  const DefaultPlace first, second;
+  const Workplace first, second;
   const Environment cache{{"TUNABLE_CACHE_DIR", first / "cache"}};
   {
     Host host(first, cache);
@@ -149,7 +149,7 @@ TEST_CASE("the next run, in a new folder, starts with the classes and measures t
 }
 
 TEST_CASE("a run's results file serves all the sizes that it met under REQUIRE_TUNED") {
-  const DefaultPlace place;
+  const Workplace place;
   std::vector<Product> ran;
   const std::vector<int> sizes{10, 20, 12, 14, 30, 200};
   {
@@ -167,7 +167,7 @@ TEST_CASE("a run's results file serves all the sizes that it met under REQUIRE_T
 }
 
 TEST_CASE("a signature's own winner beats its class's") {
-  const DefaultPlace place;
+  const Workplace place;
   const Product own = Host(place, {{"TUNABLE_SEARCH", "guided"}}).gemm(deep + " n=15");
   Host host(place);
   start_up(host, deep);
@@ -177,7 +177,7 @@ TEST_CASE("a signature's own winner beats its class's") {
 }
 
 TEST_CASE("a class is measured once it has more at stake than that costs, in slices, within the share") {
-  const DefaultPlace place;
+  const Workplace place;
   const std::string share = GENERATE("1", "0.0001", "0");
   // Each call could save 0.3 ms, so about a hundred pay for the class.
   Host host(place, {{"TUNABLE_TUNING_SHARE", share}, {"FAKE_RULES", "default:time=6"}});
@@ -199,7 +199,7 @@ TEST_CASE("a class is measured once it has more at stake than that costs, in sli
 }
 
 TEST_CASE("a winner that came late is used at once by the next run, in a new folder") {
-  const DefaultPlace first, second;
+  const Workplace first, second;
   const std::string layer = "m=8 k=2048 out=fp32 epilogue=relu data=random", hot = layer + " n=2";
   const Environment environment{{"TUNABLE_TUNING_SHARE", "1"},
                                 {"TUNABLE_FAMILY_LIMIT", "1"},
@@ -218,7 +218,7 @@ TEST_CASE("a winner that came late is used at once by the next run, in a new fol
 }
 
 TEST_CASE("sizes that are warmed up and captured all get plans, and eager sizes after them don't wait") {
-  const DefaultPlace place;
+  const Workplace place;
   std::vector<int> sizes{1, 2, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72};
   if (GENERATE(false, true)) std::ranges::reverse(sizes);
   Host host(place);
@@ -239,7 +239,7 @@ TEST_CASE("sizes that are warmed up and captured all get plans, and eager sizes 
 }
 
 TEST_CASE("capturing a size whose class is unknown is reported") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place);
   start_up(host, aligned);
   host.ask("prepare job " + aligned + " n=400");
@@ -253,7 +253,7 @@ TEST_CASE("capturing a size whose class is unknown is reported") {
 }
 
 TEST_CASE("a lent plan whose kernel is loaded doesn't wait for a busy stream") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"FAKE_LOAD_WAITS", "1"}});
   start_up(host, aligned);
   host.ask("prepare job " + aligned + " n=30");
@@ -264,12 +264,12 @@ TEST_CASE("a lent plan whose kernel is loaded doesn't wait for a busy stream") {
 }
 
 TEST_CASE("a restart beside its results file measures nothing for new sizes, and adds no row") {
-  const DefaultPlace place;
+  const Workplace place;
   const Environment cache{{"TUNABLE_CACHE_DIR", place / "cache"}};
   Host first(place, cache);
   start_up(first, aligned);
   // Another rank's times for the same classes.
-  const DefaultPlace other;
+  const Workplace other;
   Host rank(other, {{"FAKE_RULES", "all:time=1.01"}});
   start_up(rank, aligned);
   place.write(results_file, other.read(results_file));
@@ -282,14 +282,14 @@ TEST_CASE("a restart beside its results file measures nothing for new sizes, and
 }
 
 TEST_CASE("the weight gradients of a model's layers aren't taken for sizes that vary") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place);
   for (const int width : {64, 16, 128, 256, 32})
     CHECK(host.gemm(with("op=NT m=32 k=32", "n", width)).reason == "winner");
 }
 
 TEST_CASE("a cached winner serves a size whose class is unknown") {
-  const DefaultPlace first, second;
+  const Workplace first, second;
   const Environment cache{{"TUNABLE_CACHE_DIR", first / "cache"}};
   Host(first, cache).gemm(aligned + " n=200");
   Host host(second, cache);
@@ -298,7 +298,7 @@ TEST_CASE("a cached winner serves a size whose class is unknown") {
 }
 
 TEST_CASE("a class that a small budget left untried is measured under a larger one") {
-  DefaultPlace place;
+  Workplace place;
   place.environment["FAKE_RULES"] = "all:time=2000";
   Host hurried(place, {{"TUNABLE_SHAPE_BUDGET_MS", "2000"}});
   start_up(hurried, aligned);

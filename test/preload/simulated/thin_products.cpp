@@ -10,7 +10,7 @@ const Environment fast_kernels{{"FAKE_BUILT_IN_US", "3"}};
 }  // namespace
 
 TEST_CASE("a built-in kernel wins where it is faster and KERNELS=0 neither searches nor loads it") {
-  const Workplace place;
+  const SearchingPlace place;
   REQUIRE(kind_of(Host(place, fast_kernels).gemm(tiny).kernel) == "Direct");
   CHECK(kind_of(Host(place, {{"TUNABLE_TUNING", "0"}}).gemm(tiny).kernel) == "Direct");
   Host host(place, {{"FAKE_BUILT_IN_US", "3"}, {"TUNABLE_KERNELS", "0"}});
@@ -19,7 +19,7 @@ TEST_CASE("a built-in kernel wins where it is faster and KERNELS=0 neither searc
 }
 
 TEST_CASE("a row that didn't search the built-in kernels is searched again once") {
-  const Workplace place;
+  const SearchingPlace place;
   Host(place, {{"TUNABLE_KERNELS", "0"}}).gemm(tiny);
   CHECK(!contains(place.read(results), "kinds="));
   CHECK(kind_of(Host(place, fast_kernels).gemm(tiny).kernel) == "Direct");
@@ -51,7 +51,7 @@ TEST_CASE("int8 splits k without a workspace, unless its sums could overflow") {
 }
 
 TEST_CASE("a TF32 weight gradient has its smaller input transposed") {
-  const DefaultPlace place;
+  const Workplace place;
   Host host(place, {{"FAKE_RULES", "trans_a=0:time=5"}});
   CHECK(host.gemm("type=fp32 compute=tf32 op=NT m=128 n=256 k=64").kernel.starts_with("Transposed inputs=a"));
 }

@@ -5,11 +5,7 @@
 namespace tunable::test {
 
 Workplace::Workplace(GpuLock::Kind use)
-    : environment{{"TUNABLE_FAMILY_LIMIT", "0"},
-                  {"TUNABLE_PROCESS_BUDGET_MS", "0"},
-                  {"TUNABLE_SEARCH", "guided"},
-                  {"TUNABLE_SHAPE_BUDGET_MS", on_fakes() ? "0" : "40"}},
-      gpu_("gpu", use) {}
+    : environment{{"TUNABLE_SHAPE_BUDGET_MS", on_fakes() ? "0" : "2000"}}, gpu_("gpu", use) {}
 
 Command Workplace::host_command(const Environment& more) const {
   Command command{{built("test/bin/gemm_host")}, path(), more, preload};

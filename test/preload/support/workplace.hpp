@@ -18,8 +18,8 @@ class Workplace : public Folder {
   // `exclusive` waits until no other test is using the real GPU.
   explicit Workplace(GpuLock::Kind use = GpuLock::Kind::shared);
 
-  // For every host. At first: no family limit, and on the fakes no time budget, so that the machine's
-  // load decides nothing; on a GPU a short one.
+  // For every host. At first it has the default settings, except that on the fakes there is no time budget,
+  // so that the machine's load decides nothing.
   Environment environment;
   std::vector<std::string> preload{shim_library()};
 
@@ -32,16 +32,19 @@ class Workplace : public Folder {
   GpuLock gpu_;
 };
 
-// With the shim's own default search, which other tests replace by `guided`.
-struct AutoPlace : Workplace {
-  AutoPlace() { environment.erase("TUNABLE_SEARCH"); }
+// Every signature is tuned at first sight with a full search, which on a GPU is cut short.
+struct SearchingPlace : Workplace {
+  explicit SearchingPlace(GpuLock::Kind use = GpuLock::Kind::shared) : Workplace(use) {
+    environment = {{"TUNABLE_FAMILY_LIMIT", "0"},
+                   {"TUNABLE_PROCESS_BUDGET_MS", "0"},
+                   {"TUNABLE_SEARCH", "guided"},
+                   {"TUNABLE_SHAPE_BUDGET_MS", on_fakes() ? "0" : "40"}};
+  }
 };
 
-// With no setting at all, but that the machine's load decides nothing.
-struct DefaultPlace : Workplace {
-  explicit DefaultPlace(GpuLock::Kind use = GpuLock::Kind::shared) : Workplace(use) {
-    environment = {{"TUNABLE_SHAPE_BUDGET_MS", on_fakes() ? "0" : "2000"}};
-  }
+// The same with the shim's own default search.
+struct AutoPlace : SearchingPlace {
+  AutoPlace() { environment.erase("TUNABLE_SEARCH"); }
 };
 
 }  // namespace tunable::test

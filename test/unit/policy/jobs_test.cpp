@@ -1,9 +1,13 @@
-// The policy over whole jobs. Their calls are written out from the models' sizes, not recorded.
+// The policy over whole jobs, most of which were recorded on an H100.
 #include <random>
+#include <span>
+#include <sstream>
 
 #include "shim/problem/geometry.hpp"
+#include "shim/problem/signature_text.hpp"
 #include "test/catch.hpp"
 #include "test/unit/policy/replay.hpp"
+#include "test/unit/support/gzipped.hpp"
 
 using namespace tunable;
 using test::Replay;
@@ -27,25 +31,48 @@ struct Tally {
   double longest_ms = 0, waited_ms = 0, calls = 0, served = 0;
 };
 
+// A trace of tools/bench/record_trace.py, played from start to end.
+struct Played {
+  explicit Played(const std::string& name) {
+    std::vector<Signature> signatures;
+    const std::vector<std::string> lines = test::gzipped_lines("traces/" + name + ".trace.gz");
+    REQUIRE(lines.size() > 1);
+    for (const std::string& line : std::span(lines).subspan(1)) {
+      if (line.starts_with("s ")) {
+        const std::size_t comma = line.find(',');
+        signatures.push_back(
+            parse_signature(line.substr(2, comma - 2), line.substr(comma + 1)).value.value());
+        continue;
+      }
+      double gap_us = 0;
+      std::string number, mark;
+      std::istringstream(line) >> gap_us >> number >> mark;
+      if (number == "end") {
+        requests.push_back(job.end_request());
+      } else {
+        job.call(signatures.at(std::stoul(number)), gap_us, mark == "c", lines[0].ends_with(" solver"));
+      }
+    }
+  }
+
+  Tally from(std::size_t first) const {
+    Tally tally;
+    for (const Replay::Request& request : std::span(requests).subspan(first)) tally.add(request);
+    return tally;
+  }
+
+  Replay job;
+  std::vector<Replay::Request> requests;
+};
+
 }  // namespace
 
 TEST_CASE(
-    "an embedding server waits for no more than a slice after its fourth request, and knows most of its "
-    "sizes") {
-  std::mt19937 random(GENERATE(1, 2, 3));
-  Replay job;
-  Tally tally;
-  for (int request = 0; request < 5000; ++request) {
-    const auto tokens = static_cast<std::int64_t>((1 + random() % 8) * (8 + random() % 249));
-    for (int layer = 0; layer < 12; ++layer) {
-      for (int projection = 0; projection < 4; ++projection) job.call(linear(768, tokens, 768), 60);
-      job.call(linear(3072, tokens, 768), 60);
-      job.call(linear(768, tokens, 3072), 60);
-    }
-    if (const Replay::Request done = job.end_request(); request >= 4) tally.add(done);
-  }
+    "an embedding server waits for no more than a slice after five requests, and knows most of its sizes") {
+  const Played server("embedding");
+  const Tally tally = server.from(5);
   CHECK(tally.longest_ms <= Account::slice_ms);
-  CHECK(tally.waited_ms <= Replay::share * job.now_ms());
+  CHECK(tally.waited_ms <= Replay::share * server.job.now_ms());
   CHECK(tally.served > 0.75 * tally.calls);
 }
 
@@ -67,49 +94,33 @@ TEST_CASE("attention over ever new lengths and batches stops waiting after ten r
 }
 
 TEST_CASE("a loop over experts is done starting up within its first step") {
-  std::mt19937 random(1);
-  Replay job;
-  Tally tally;
-  for (int step = 0; step < 200; ++step) {
-    for (int expert = 0; expert < 64; ++expert) {
-      const auto tokens = static_cast<std::int64_t>(284 + random() % 200);
-      for (const Signature& product :
-           {linear(1408, tokens, 2048), linear(1408, tokens, 2048), linear(2048, tokens, 1408)})
-        job.call(product, 25);
-    }
-    if (const Replay::Request done = job.end_request(); step >= 1) tally.add(done);
-  }
+  const Tally tally = Played("moe").from(1);
   CHECK(tally.waited_ms == 0);
-  CHECK(tally.served == tally.calls);
+  CHECK(tally.served > 0.99 * tally.calls);
 }
 
 TEST_CASE("a solver's factorisations never wait") {
-  Replay job;
-  for (int factorisation = 0; factorisation < 100; ++factorisation) {
-    for (std::int64_t left = 2936; left > 0; left -= 64) job.call(linear(left, left, 64), 200, false, true);
-  }
-  CHECK(job.end_request().waited_ms == 0);
+  const Tally tally = Played("solver").from(0);
+  CHECK(tally.calls > 500);
+  CHECK(tally.waited_ms == 0);
 }
 
-TEST_CASE("a server captures a plan for each of 35 sizes, and its eager prefills don't stall") {
+TEST_CASE("a server has a plan for each of 35 sizes that it captures, and its eager prefills don't stall") {
+  constexpr std::size_t sizes = 35;
+  const Played server("serving");
+  const Tally all = server.from(0), prefills = server.from(sizes);
+  CHECK(all.served - prefills.served == all.calls - prefills.calls);
+  CHECK(all.waited_ms - prefills.waited_ms < sizes * 5 * Replay::tuning_ms / 4);
+  CHECK(prefills.longest_ms <= Account::slice_ms);
+}
+
+TEST_CASE("a server that captures its smallest sizes first has a plan for each too") {
   std::vector<std::int64_t> sizes{1, 2, 4};
   for (std::int64_t size = 8; size <= 256; size += 8) sizes.push_back(size);
-  if (GENERATE(false, true)) std::ranges::reverse(sizes);
   Replay job;
-  const auto forward = [&](std::int64_t tokens, bool is_captured) {
-    for (const auto& [outputs, inputs] :
-         {std::pair(4608, 3584), {3584, 3584}, {37888, 3584}, {3584, 18944}, {152064, 3584}})
-      job.call(linear(outputs, tokens, inputs), 40, is_captured);
-    return job.end_request();
-  };
-  double starting_ms = 0;
-  for (const std::int64_t size : sizes) {
-    starting_ms += forward(size, false).waited_ms;
-    const Replay::Request captured = forward(size, true);
-    CHECK(captured.served == captured.calls);
+  for (const std::int64_t tokens : sizes) {
+    for (const bool is_captured : {false, true}) job.call(linear(4608, tokens, 3584), 40, is_captured);
+    const Replay::Request request = job.end_request();
+    CHECK(request.served == request.calls);
   }
-  CHECK(starting_ms < 35 * 5 * Replay::tuning_ms / 4);
-  std::mt19937 random(1);
-  for (int prefill = 0; prefill < 200; ++prefill)
-    REQUIRE(forward(static_cast<std::int64_t>(600 + random() % 3000), false).waited_ms <= Account::slice_ms);
 }

@@ -7,11 +7,12 @@
 #include <stdexcept>
 
 #include "shim/problem/geometry.hpp"
+#include "test/unit/support/gzipped.hpp"
 
 namespace tunable::test {
 namespace {
 
-// NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion, bugprone-command-processor)
+// NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion)
 
 Algorithm unsplit(Algorithm algorithm) {
   algorithm.splitk = 1;
@@ -48,14 +49,13 @@ Signature suite_signature(const std::string& name) {
 }
 
 std::vector<Landscape> read_landscapes() {
-  const std::unique_ptr<FILE, int (*)(FILE*)> rows(
-      popen("gzip -dc '" SOURCE_DIR "/test/data/landscapes-h100.csv.gz'", "r"), pclose);
   std::vector<Landscape> landscapes;
-  for (char line[128], name[64]; rows && std::fgets(line, sizeof line, rows.get()) != nullptr;) {
+  for (const std::string& line : test::gzipped_lines("landscapes-h100.csv.gz")) {
+    char name[64];
     Algorithm row;
     int rank = 0;
     double time_us = 0;
-    if (std::sscanf(line, "%63[^,],%d,%d,%d,%d,%d,%d,%d,%d,%d,%lf", name, &rank, &row.id, &row.tile,
+    if (std::sscanf(line.c_str(), "%63[^,],%d,%d,%d,%d,%d,%d,%d,%d,%d,%lf", name, &rank, &row.id, &row.tile,
                     &row.stages, &row.cluster, &row.custom, &row.splitk, &row.reduction, &row.swizzle,
                     &time_us) != 11) {
       continue;
@@ -69,7 +69,7 @@ std::vector<Landscape> read_landscapes() {
   return landscapes;
 }
 
-// NOLINTEND(bugprone-unchecked-string-to-number-conversion, bugprone-command-processor)
+// NOLINTEND(bugprone-unchecked-string-to-number-conversion)
 
 }  // namespace
 

@@ -42,14 +42,12 @@ struct Staircase {
   }
 };
 
-// Each block works through many tiles of 128 rows. D's lines run along v. The blocks of a cluster take tiles
-// that lie side by side along u, which `order` counts as one, and load their common Y together.
+// Each block works through many tiles of 128 rows. D's lines run along v.
 struct Gram {
   static constexpr std::uint32_t rows = 128, threads = 384, most_stages = 7;
 
   CUtensorMap x_map, y_map;
   Staircase order;
-  Divider sharers;
   std::uint32_t stages, chunks;
   TmaLayout x, y;
   Product product;

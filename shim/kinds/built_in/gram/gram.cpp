@@ -19,10 +19,8 @@ constexpr std::int64_t widths[] = {256, 192, 160, 128};
 
 struct Config {
   std::int64_t columns;  // Of a tile. They lie along D's lines.
-  std::int64_t sharers;  // The blocks of a cluster, which load one Y together.
 };
-constexpr auto table =
-    table_of<Config>({{&Config::columns, {"columns", 128, 256}}, {&Config::sharers, {"sharers", 1, 2}}});
+constexpr auto table = table_of<Config>({{&Config::columns, {"columns", 128, 256}}});
 
 // D is written in pieces of 16 bytes.
 bool suits(const Signature& signature) {
@@ -33,13 +31,8 @@ bool suits(const Signature& signature) {
 }
 
 kernels::Staircase order_of(const Signature& signature, const Config& config) {
-  const std::uint32_t rows = Gram::rows * narrow_count(config.sharers);
-  return kernels::Staircase::of(narrow_count(signature.m), rows, narrow_count(config.columns),
-                                band_rows / rows, narrow_count(signature.batch));
-}
-
-std::int64_t clusters_of(const Resources& resources, const Config& config) {
-  return std::max<std::int64_t>(resources.multiprocessors / config.sharers, 1);
+  return kernels::Staircase::of(narrow_count(signature.m), Gram::rows, narrow_count(config.columns),
+                                band_rows / Gram::rows, narrow_count(signature.batch));
 }
 
 class GramProduct final : public BuiltInProduct {
@@ -47,9 +40,8 @@ class GramProduct final : public BuiltInProduct {
   GramProduct(const PreparationRequest& request, const Config& config)
       : BuiltInProduct(Oriented::across_lines(request.signature)),
         x_(signature_, oriented_.x, Gram::rows, 1),
-        y_(signature_, oriented_.y, config.columns, 1, config.sharers > 1),
+        y_(signature_, oriented_.y, config.columns, 1),
         call_{.order = order_of(signature_, config),
-              .sharers = kernels::Divider::by(config.sharers),
               .stages = std::min(Gram::most_stages, most_shared_bytes / stage_bytes()),
               .chunks = narrow_count(blocks_of_k(signature_)),
               .x = x_.layout(),
@@ -58,9 +50,8 @@ class GramProduct final : public BuiltInProduct {
         kernel_(request.site.gpu.kernel(
             tunable_image_gram_sm_90a,
             format("tunable_gram_{}_{}", info(signature_.a.type).name, config.columns).c_str(),
-            {Gram::threads, call_.stages * stage_bytes(), narrow_count(config.sharers)})) {
-    needs_.blocks =
-        config.sharers * std::min(call_.order.count(), clusters_of(request.rules.resources(), config));
+            {Gram::threads, call_.stages * stage_bytes()})) {
+    needs_.blocks = std::min<std::int64_t>(call_.order.count(), request.rules.resources().multiprocessors);
   }
 
   Launch run(cublasLtHandle_t /*handle*/, const Arguments& arguments,
@@ -101,14 +92,10 @@ class GramKind final : public Kind {
       return {};
     std::vector<Offer> offers;
     for (const std::int64_t columns : widths) {
-      for (const std::int64_t sharers : {2, 1}) {
-        const Config config{columns, sharers};
-        const std::int64_t waves =
-            divide_up(order_of(signature, config).count(), clusters_of(resources, config));
-        const double outputs = static_cast<double>(waves * Gram::rows * columns);
-        offers.push_back(
-            {table.plan(*this, config), outputs * static_cast<double>(signature.k) / multiply_adds_per_us});
-      }
+      const std::int64_t waves = divide_up(order_of(signature, {columns}).count(), resources.multiprocessors);
+      const auto outputs = static_cast<double>(waves * Gram::rows * columns);
+      offers.push_back(
+          {table.plan(*this, {columns}), outputs * static_cast<double>(signature.k) / multiply_adds_per_us});
     }
     std::ranges::stable_sort(offers, {}, &Offer::least_us);
     return offers;

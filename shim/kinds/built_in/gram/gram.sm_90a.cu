@@ -39,43 +39,34 @@ TUNABLE_DEVICE void run(const Gram& call) {
   extern __shared__ __align__(1024) char memory[];
   __shared__ std::uint64_t barriers[2 * Gram::most_stages];
   __shared__ __align__(16) char buffers[consumers * square_bytes];
-  const std::uint32_t warp = warp_number(), sharers = call.sharers.divisor;
-  const Scheduler scheduler(call.sharers);
+  const std::uint32_t warp = warp_number();
   Pipeline pipeline(barriers, call.stages, shared_address(memory), call.x.bytes() + call.y.bytes());
-  const auto for_each_tile = [&](auto work) TUNABLE_INLINE {
-    call.order.for_each_tile(scheduler.first_tile, scheduler.tile_step, [&](TileIndex tile) TUNABLE_INLINE {
-      work(TileIndex{tile.u + scheduler.rank * Gram::rows, tile.v, tile.batch});
-    });
-  };
 
   if (warp == consumers) {
-    pipeline.init(1, consumers * sharers);
+    pipeline.init(1, consumers);
     fence_mbarrier_init();
   }
-  cluster_sync();
+  __syncthreads();
   grid_dependency_sync();
 
   if (warp >= consumers) {
     setmaxnreg_decrease<56>();
     if (warp == consumers && elect_one()) {
-      for_each_tile([&](TileIndex tile) TUNABLE_INLINE {
+      call.order.for_each_tile(blockIdx.x, gridDim.x, [&](TileIndex tile) TUNABLE_INLINE {
         pipeline.produce_by_tma(0, call.chunks, [&](std::uint32_t stage, std::uint32_t chunk, Mbarrier full) {
           load_stage(call.x_map, call.x, stage, tile.u, chunk, tile.batch, full);
-          load_stage(call.y_map, call.y, stage + call.x.bytes(), tile.v, chunk, tile.batch, full,
-                     scheduler.rank, sharers);
+          load_stage(call.y_map, call.y, stage + call.x.bytes(), tile.v, chunk, tile.batch, full);
         });
       });
     }
-    __syncwarp();
-    leave_cluster(sharers);
   } else {
     setmaxnreg_increase<224>();
     const Epilogue<float> epilogue(call.product);
     const std::uint32_t buffer = shared_address(buffers) + warp * square_bytes;
-    for_each_tile([&](TileIndex tile) TUNABLE_INLINE {
+    call.order.for_each_tile(blockIdx.x, gridDim.x, [&](TileIndex tile) TUNABLE_INLINE {
       float sums[Columns / 2] = {};
       multiply_stages<types, Accumulation::direct, true>(sums, pipeline, call.x, call.y, warp / 4,
-                                                         call.chunks, 1, ReleaseInCluster{sharers});
+                                                         call.chunks, 1, ReleaseByWarp{});
       const std::uint32_t u = tile.u + 16 * warp;
       UNROLLED(j, Columns / 16) {
         const std::uint32_t v = tile.v + 16 * j;
@@ -83,7 +74,6 @@ TUNABLE_DEVICE void run(const Gram& call) {
         if (v < u) write_square<Element, true>(epilogue, &sums[8 * j], {v, u, tile.batch}, buffer);
       }
     });
-    leave_cluster(sharers);
   }
 }
 

@@ -136,7 +136,7 @@ class PreciseKind final : public Kind {
   // The few that look fastest, and the best that doesn't divide k, for a caller who forbids that.
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
     constexpr std::int64_t least_size = 8;
-    constexpr std::size_t most_offers = 3;
+    constexpr std::size_t most_offers = 5;
     if (!can_offer(tunable_image_precise_sm_90a, resources) || !suits(signature, resources) ||
         std::min({signature.m, signature.n, signature.k}) < least_size ||
         signature.compute == ComputeType::tf32 || (signature.a.type == DataType::f64 && !signature.b_is_a))

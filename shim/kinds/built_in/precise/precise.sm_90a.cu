@@ -8,6 +8,8 @@
 namespace tunable::kernels {
 
 constexpr std::uint32_t consumers = 8;
+constexpr std::uint32_t lead =
+    3;  // The slabs by which the first warpgroup runs ahead. Every tile has more stages.
 
 // Sixteen rows of X times eight of Y.
 template <typename Element, typename Sum>
@@ -40,6 +42,7 @@ struct PreciseKernel {
   struct Item {
     TileIndex tile;  // In elements. Its batch counts the parts too.
     std::uint32_t batch, first_slab, end_slab;
+    std::uint32_t signal_at = ~0U;  // The slab after which the second warpgroup may start.
   };
 
   template <typename Work>
@@ -59,15 +62,15 @@ struct PreciseKernel {
 
   static TUNABLE_DEVICE void produce(const Precise& call, Pipeline& pipeline, const Item& item) {
     const Product& product = call.product;
-    const Extent rows{Rows, min(Rows, static_cast<int>(product.u - item.tile.u))},
-        columns{Columns, min(Columns, static_cast<int>(product.v - item.tile.v))};
+    const int rows = min(Rows, product.u - item.tile.u), columns = min(Columns, product.v - item.tile.v);
     pipeline.produce_by_cp_async(
-        item.first_slab, item.end_slab, [&](std::uint32_t stage, std::uint32_t slab) {
-          const Extent k{slab_k, terms_in(call, slab)};
-          copy_slab<sizeof(Element)>(call.x, product.x, stage,
-                                     product.x.at(item.tile.u, slab * slab_k, item.batch), rows, k);
-          copy_slab<sizeof(Element)>(call.y, product.y, stage + call.x.steps.bytes,
-                                     product.y.at(item.tile.v, slab * slab_k, item.batch), columns, k);
+        item.first_slab, item.end_slab, [&](std::uint32_t stage, std::uint32_t slab) TUNABLE_INLINE {
+          const int terms = terms_in(call, slab);
+          copy_slab<sizeof(Element), Rows>(call.x, product.x, stage,
+                                           product.x.at(item.tile.u, slab * slab_k, item.batch), rows, terms);
+          copy_slab<sizeof(Element), Columns>(call.y, product.y, stage + call.x.steps.bytes,
+                                              product.y.at(item.tile.v, slab * slab_k, item.batch), columns,
+                                              terms);
         });
   }
 
@@ -102,6 +105,7 @@ struct PreciseKernel {
 #pragma unroll 1
                               for (int k = 0; k < terms; k += 8) add_eight_terms(k);
                             }
+                            if (slab == item.signal_at) named_barrier_arrive(1, 32 * consumers);
                           });
   }
 
@@ -136,20 +140,28 @@ struct PreciseKernel {
     __shared__ std::uint64_t barriers[2 * Precise::most_stages];
     const std::uint32_t warp = warp_number();
     Pipeline pipeline(barriers, call.stages, shared_address(memory), call.x.steps.bytes + call.y.steps.bytes);
-    if (warp == consumers) pipeline.init(producers, consumers);
+    if (warp == consumers) pipeline.init(producers, 32 * consumers);
     __syncthreads();
     grid_dependency_sync();
 
     if (warp >= consumers) {
-      setmaxnreg_decrease<56>();
+      setmaxnreg_decrease<72>();
       for_each_item(call, [&](const Item& item) TUNABLE_INLINE { produce(call, pipeline, item); });
       // A thread mustn't end before its copies have.
       cp_async_commit();
       cp_async_wait<0>();
     } else {
-      setmaxnreg_increase<224>();
+      setmaxnreg_increase<216>();
       const Position corner{warp % warps_u * 16 * strips, warp / warps_u * 8 * fragments};
-      for_each_item(call, [&](const Item& item) TUNABLE_INLINE { consume(call, pipeline, item, corner); });
+      // The second warpgroup starts a few slabs late, so that either multiplies while the other stores its
+      // sums.
+      bool staggers = blockIdx.x + gridDim.x < call.order.count;
+      for_each_item(call, [&](Item item) TUNABLE_INLINE {
+        if (staggers && warp >= consumers / 2) named_barrier_sync(1, 32 * consumers);
+        if (staggers && warp < consumers / 2) item.signal_at = min(item.first_slab + lead, item.end_slab) - 1;
+        staggers = false;
+        consume(call, pipeline, item, corner);
+      });
     }
   }
 };

@@ -8,43 +8,43 @@ namespace tunable::kernels {
 
 constexpr std::uint32_t producers = 128;
 
-// A size in a stage, and how much of it the input fills. The rest becomes zeros.
-struct Extent {
-  int whole, filled;
-};
-
-// All the producers copy lines together, 128 bytes of each at a time.
-template <int Unit>
-TUNABLE_DEVICE void copy_lines(std::uint32_t to, std::uint32_t to_pitch, std::uint64_t from,
-                               std::int64_t from_pitch, Extent lines, Extent bytes) {
-  constexpr int per_line = 128 / Unit, at_a_time = producers / per_line;
-  const int first = threadIdx.x % producers / per_line;
-  to += first * to_pitch, from += first * from_pitch;
-#pragma unroll 1
-  for (int along = threadIdx.x % per_line * Unit; along < bytes.whole; along += 128) {
-    const int wanted = max(0, min(Unit, bytes.filled - along));
-    std::uint32_t target = to + along;
-    std::uint64_t source = from + along;
-#pragma unroll 4
-    for (int line = 0; line < lines.whole; line += at_a_time) {
-      cp_async<Unit>(target, source, first + line < lines.filled ? wanted : 0);
-      target += at_a_time * to_pitch, source += at_a_time * from_pitch;
+// All the producers copy lines together, 128 bytes of each at a time. Past `lines` and `bytes` they write
+// zeros.
+template <int Unit, int Lines, int Bytes, int Pitch>
+TUNABLE_DEVICE void copy_lines(std::uint32_t to, std::uint64_t from, std::int64_t from_pitch, int lines,
+                               int bytes) {
+  constexpr int per_line = 128 / Unit, at_a_time = producers / per_line, pieces = Bytes / 128;
+  const int first = threadIdx.x % producers / per_line, along = threadIdx.x % per_line * Unit;
+  to += first * Pitch + along, from += first * from_pitch + along;
+  const auto copy = [&](auto wanted) TUNABLE_INLINE {
+#pragma unroll 8 / pieces
+    for (int line = 0; line < Lines;
+         line += at_a_time, to += at_a_time * Pitch, from += at_a_time * from_pitch) {
+      UNROLLED(piece, pieces) cp_async<Unit>(to + 128 * piece, from + 128 * piece, wanted(line, piece));
     }
-  }
+  };
+  if (lines == Lines && bytes == Bytes) return copy([](int, int) { return Unit; });
+  copy([&](int line, int piece) {
+    return first + line < lines ? max(0, min(Unit, bytes - along - 128 * piece)) : 0;
+  });
 }
 
-// `from` is the address of the slab's first row and k.
-template <int Bytes>
+// `from` is the address of the slab's first row and k. The input has only so many `rows` and `terms` from
+// there.
+template <int Element, int Rows>
 TUNABLE_DEVICE void copy_slab(const Precise::Input& input, const Strided& steps, std::uint32_t to,
-                              std::uint64_t from, Extent rows, Extent k) {
-  const bool runs_along_k = input.runs_along_k;
-  const Extent lines = runs_along_k ? rows : k, along = runs_along_k ? k : rows;
-  const Extent bytes{along.whole * Bytes, along.filled * Bytes};
-  const std::uint32_t to_pitch = runs_along_k ? input.steps.row : input.steps.k;
-  const std::int64_t from_pitch = runs_along_k ? steps.i : steps.j;
-  if (input.unit == 16) return copy_lines<16>(to, to_pitch, from, from_pitch, lines, bytes);
-  if (input.unit == 8) return copy_lines<8>(to, to_pitch, from, from_pitch, lines, bytes);
-  copy_lines<4>(to, to_pitch, from, from_pitch, lines, bytes);
+                              std::uint64_t from, int rows, int terms) {
+  constexpr int row_pitch = Precise::Steps::of(true, Rows, Element).row,
+                k_pitch = Precise::Steps::of(false, Rows, Element).k;
+  const auto in_units_of = [&]<int Unit>() TUNABLE_INLINE {
+    if (input.runs_along_k)
+      return copy_lines<Unit, Rows, Precise::slab_bytes, row_pitch>(to, from, steps.i, rows, terms * Element);
+    copy_lines<Unit, Precise::slab_bytes / Element, Rows * Element, k_pitch>(to, from, steps.j, terms,
+                                                                             rows * Element);
+  };
+  if (input.unit == 16) return in_units_of.template operator()<16>();
+  if (input.unit == 8) return in_units_of.template operator()<8>();
+  in_units_of.template operator()<4>();
 }
 
 // A thread's values of eight rows and eight terms. The terms stay in the order of k, so that large ones which
