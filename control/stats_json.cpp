@@ -104,6 +104,7 @@ std::string stats_json(bool has_exited) {
   json["interposed"] = runtime::is_interposed();
   json["started_ms"] = process_clock.started_ms();
   json["wall_ms"] = process_clock.elapsed_ms();
+  json["invariant"] = settings.wants_invariance();
   add_calls(json, statistics);
   json["tuning"]["signatures"] = statistics.signatures_tuned;
   json["tuning"]["attempts"] = statistics.tuning_attempts;

@@ -66,7 +66,7 @@ inline DataType classic_scale_type(const ClassicGemm& gemm) {
 }
 
 // Of all that ClassicCall makes the signature and the site from. Nothing for a call that cuBLAS would return
-// from without reading its scalars, which may then be anything.
+// from without reading its scalars, which may then be anything, nor for one that is never just forwarded.
 inline std::optional<Hash> fingerprint_of(const ClassicGemm& gemm, const HandleState& handle, int major,
                                           std::uint64_t context, const Settings& settings) {
   const auto pair = [](int low, int high) {
@@ -74,7 +74,7 @@ inline std::optional<Hash> fingerprint_of(const ClassicGemm& gemm, const HandleS
   };
   const std::uint64_t a = address_of(gemm.a.data), b = address_of(gemm.b.data), c = address_of(gemm.c.data);
   if (gemm.m <= 0 || gemm.n <= 0 || gemm.k <= 0 || gemm.batch <= 0 || a == 0 || b == 0 || c == 0 ||
-      gemm.alpha == nullptr || gemm.beta == nullptr) [[unlikely]] {
+      gemm.alpha == nullptr || gemm.beta == nullptr || settings.wants_invariance()) [[unlikely]] {
     return std::nullopt;
   }
   Hash fingerprint;

@@ -1,6 +1,7 @@
 #include "shim/calls/live_backend.hpp"
 
 #include "shim/device/loading.hpp"
+#include "shim/kinds/built_in/in_order/in_order.hpp"
 #include "shim/trials/gpu_trials.hpp"
 
 namespace tunable {
@@ -50,6 +51,11 @@ class LiveBackend final : public Backend {
     const std::uint64_t kernels = made.plan ? library_kernels(*made.plan) : 0;
     if (kernels != 0 && !site_.gpu.has_launched(kernels)) wait_until_idle();
     return made;
+  }
+
+  std::shared_ptr<const PreparedPlan> prepare_in_order(const Rules& rules) override {
+    const RelaxedCapture relaxed(site_.gpu.driver());
+    return tunable::prepare_in_order(site_, signature_, rules);
   }
 
   void note_use(const PreparedPlan& plan) override { site_.gpu.note_launch(library_kernels(plan)); }

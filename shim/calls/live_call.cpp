@@ -7,6 +7,7 @@
 #include "shim/calls/determinism.hpp"
 #include "shim/calls/live_backend.hpp"
 #include "shim/calls/lt_reader.hpp"
+#include "shim/kernels/view.hpp"
 #include "shim/kinds/executable.hpp"
 
 namespace tunable {
@@ -47,6 +48,14 @@ const LibraryVariables& library_variables() {
     descriptors_ = nullptr;
   }
   signature.emulate = settings.numerics == Numerics::emulate && could_be_emulated(signature);
+  if (settings.wants_invariance()) [[unlikely]] {
+    const auto scalar = [&](const void* value) {
+      return signature.pointer_mode == PointerMode::host
+                 ? kernels::load(address_of(value), signature.scale_type).real
+                 : 0;
+    };
+    make_invariant(signature, invariance_of(signature, scalar(arguments_.alpha), scalar(arguments_.beta)));
+  }
   // Another SM target can mean another split, and so other bits.
   const std::int64_t cap = signature.bitwise ? 0 : settings.streamk_max_cus;
   if (cap > 0 && (signature.sm_target == 0 || signature.sm_target > cap)) {

@@ -11,7 +11,7 @@ namespace tunable {
   const std::int64_t workspace = given.arguments.workspace_bytes;
   const bool names_algorithm = given.algorithm != nullptr;
   if (preferences::any_mask_was_seen() || (workspace == 0 && names_algorithm) || given.handle == nullptr ||
-      settings.wants_same_bits(determinism::is_requested()))
+      settings.wants_invariance() || settings.wants_same_bits(determinism::is_requested()))
     return std::nullopt;
   std::optional<Hash> fingerprint = tunable::fingerprint_of(known, given.arguments);
   if (fingerprint)
@@ -42,13 +42,13 @@ namespace tunable {
     signature.own = named ? style_naming(*named, workspace) : DefaultStyle{workspace, own_call_unnamed};
   }
   if (const auto reason = complete(settings)) return reason;
-  if (omits) site |= omits_workspace;
+  if (omits && !is_invariant(signature)) site |= omits_workspace;
 
   // The check can wait only where failing it makes the call invalid, and the
   // library will get these very descriptors. Complex matrices may be planar, and a batch count of 1 among
   // others could come to mean a broadcast.
-  check_can_wait_ = descriptors_ != nullptr && signature.batch == 1 && !is_complex(signature.a.type) &&
-                    !is_complex(signature.d.type);
+  check_can_wait_ = descriptors_ != nullptr && !is_invariant(signature) && signature.batch == 1 &&
+                    !is_complex(signature.a.type) && !is_complex(signature.d.type);
   return check_can_wait_ ? std::nullopt : check_layouts(known_, signature);
 }
 

@@ -25,6 +25,14 @@ Decision Deliberation::keeping_bits_and_nodes(Decision wanted) {
   return wanted;
 }
 
+bool Deliberation::has_kernel_in_order() {
+  if (entry_.in_order != nullptr) return true;
+  const std::shared_ptr<const PreparedPlan> made = backend_->prepare_in_order(rules_);
+  const std::scoped_lock lock(history_.mutex());
+  if (!entry_.owner_of_in_order) entry_.in_order = (entry_.owner_of_in_order = made).get();
+  return made != nullptr;
+}
+
 // A plan that has run once must get its memory ever after, if need be on the host. So it doesn't start
 // without.
 Decision Deliberation::within_memory(Decision wanted) {
@@ -47,6 +55,7 @@ Decision Deliberation::as_at_first(Decision first) {
 }
 
 bool Deliberation::gives_same_bits(const Plan& plan, const Plan& first) {
+  if (is_invariant(entry_.signature)) return true;
   const BitsQuestion question{plan, call_.style_digest(), epoch_};
   if (const std::optional<bool> known = history_.gives_same_bits(entry_, question)) return *known;
   try {
@@ -79,8 +88,9 @@ Preparation Deliberation::admit(const Plan& plan, const Winner& row) {
   if ((!row.was_measured() || row.varying) && !Rules::allows_unverified(needs))
     return {nullptr, "it was never verified, and some kernels fault on operands of 2 GiB or more"};
   const bool selects = selects_among_values(entry_.signature);
-  const bool is_old = row.breadth.checks == Breadth::results_only && !entry_.signature.bitwise &&
-                      ((row.was_measured() && row.default_ms > 0) || row.is_pending());
+  const bool is_old =
+      row.breadth.checks == Breadth::results_only && !entry_.signature.bitwise &&
+      ((row.was_measured() && row.default_ms > 0) || row.is_pending() || is_invariant(entry_.signature));
   if (!selects && !is_old) return preparation;
 
   std::optional<std::string> fault = history_.fault_of(entry_, plan);
@@ -93,6 +103,7 @@ Preparation Deliberation::admit(const Plan& plan, const Winner& row) {
     history_.note_fault(entry_, plan, *fault);
   }
   if (fault->empty()) return preparation;
+  if (is_invariant(entry_.signature)) return {nullptr, "it doesn't give the bits that invariance asks for"};
   return {nullptr, fault->starts_with(Trials::other_special_values)
                        ? "NaN or Inf come out of it otherwise than out of cuBLAS's own choice"
                        : "it is less accurate than cuBLAS's own choice, or gives equal rows unequal results"};

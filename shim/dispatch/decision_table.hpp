@@ -71,6 +71,7 @@ struct Entry {
   // The decision holds while the epoch is the dispatcher's, for calls before number `revisit_at`.
   std::atomic<std::uint64_t> epoch{0}, revisit_at{0};
   std::atomic<const Decision*> decision{nullptr};
+  std::atomic<const PreparedPlan*> in_order{nullptr};  // What stands in for an invariant signature's Default.
   Standing standing;  // But for its atomics, guarded as the members below are.
   std::atomic<std::uint64_t> tuned_calls{0};
   std::atomic<std::int64_t> tuning_us{0};
@@ -80,6 +81,7 @@ struct Entry {
 
   // Guarded by the history's mutex. Another thread may still be running any of the decisions.
   std::forward_list<Decision> decisions;
+  std::shared_ptr<const PreparedPlan> owner_of_in_order;
   FirstRun first_run;
   std::map<Plan, std::string> faults;  // Of the stored plans checked so far; empty for one that passed.
   BitsQuestion last_bits_question;

@@ -28,10 +28,11 @@ Decision Deliberation::decide() {
 }
 
 Decision Deliberation::wanted() {
+  if (is_invariant(entry_.signature) && !has_kernel_in_order()) return {Reason::not_invariant};
   look_up();
   const auto has_candidates = [this](const Kind* kind) { return rules_.has_candidates(*kind); };
   if (entry_.signature.pointer_array && !stored_ && std::ranges::none_of(kinds(), has_candidates))
-    return {Reason::pointer_array};
+    return {is_invariant(entry_.signature) ? Reason::default_won : Reason::pointer_array};
   const std::optional<Reason> untuned = settings_.may_tune() ? std::optional(measure_if_due()) : std::nullopt;
   if (stored_) return *stored_;
   if (std::optional<Decision> lent = from_class()) return *lent;

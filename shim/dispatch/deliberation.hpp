@@ -61,6 +61,7 @@ class Deliberation {
 
   // admission.cpp: the rules that a plan must pass before it runs for the application.
   Decision keeping_bits_and_nodes(Decision wanted);
+  bool has_kernel_in_order();
   Decision within_memory(Decision wanted);
   Decision as_at_first(Decision first);
   bool gives_same_bits(const Plan& plan, const Plan& first);

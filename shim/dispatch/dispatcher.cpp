@@ -60,7 +60,8 @@ Status Dispatcher::dispatch_unknown(Call& call) noexcept {
     entry = added;
     if (is_new) notices::first_sight(call.signature);
   });
-  if (entry == nullptr) return forward(call, survived ? Reason::too_many_signatures : Reason::internal_error);
+  if (entry == nullptr)
+    return run_without_entry(call, survived ? Reason::too_many_signatures : Reason::internal_error);
   return decide_and_run(call, *entry, ++entry->standing.calls);
 }
 
@@ -87,8 +88,8 @@ Status Dispatcher::run(Call& call, Entry& entry, const Decision& in_force) noexc
   }
   const bool is_observed = settings.enable_marker || log::is_open(log::Channel::trace);
   if (call.fingerprint && in_force.only_forwards() && !is_observed) shortcuts_.add(*call.fingerprint, entry);
-  const auto [reason, status] =
-      is_observed ? launch_observed(call, decision, settings) : launch(call, decision, settings);
+  const auto [reason, status] = is_observed ? launch_observed(call, entry, decision, settings)
+                                            : launch(call, entry, decision, settings);
   calls_.add(reason);
   if (decision.prepared && call.shows_spread_over_streams()) [[unlikely]]
     look_again();
@@ -96,23 +97,60 @@ Status Dispatcher::run(Call& call, Entry& entry, const Decision& in_force) noexc
   return status;
 }
 
-Dispatcher::Ran Dispatcher::launch(Call& call, const Decision& decision, const Settings& settings) noexcept {
+Dispatcher::Ran Dispatcher::launch(Call& call, const Entry& entry, const Decision& decision,
+                                   const Settings& settings) noexcept {
   if (decision.reason == Reason::required) return {decision.reason, status_not_supported};
-  if (!decision.prepared) return {decision.reason, call.forward()};
+  if (!decision.prepared) return run_default(call, entry.in_order, decision.reason, settings);
 
   Launch attempt = call.run(*decision.prepared, settings);
   if (attempt.result == Launch::queued) return {decision.reason, attempt.status};
   const Reason reason = attempt.result == Launch::no_scratch ? Reason::no_scratch : Reason::plan_refused;
   if (decision.prepared_fallback) attempt = call.run(*decision.prepared_fallback, settings);
-  return {reason, attempt.result == Launch::queued ? attempt.status : call.forward()};
+  if (attempt.result == Launch::queued) return {reason, attempt.status};
+  return run_default(call, entry.in_order, reason, settings);
 }
 
-Dispatcher::Ran Dispatcher::launch_observed(Call& call, const Decision& decision,
+// The one way to Default for a call that was understood. cuBLAS's own choice is never known to be invariant.
+Dispatcher::Ran Dispatcher::run_default(Call& call, const PreparedPlan* in_order, Reason reason,
+                                        const Settings& settings) noexcept {
+  if (!is_invariant(call.signature)) [[likely]]
+    return {reason, call.forward()};
+  const Launch attempt = in_order != nullptr ? call.run(*in_order, settings) : Launch{Launch::refused};
+  if (attempt.result == Launch::queued) return {reason, attempt.status};
+  survives([&] { notices::not_invariant([&] { return to_text(call.signature); }); });
+  return {Reason::not_invariant,
+          settings.require_tuned == RequireTuned::fail ? status_not_supported : call.forward()};
+}
+
+Status Dispatcher::run_without_entry(Call& call, Reason reason) noexcept {
+  const Settings& settings = options_.current();
+  std::shared_ptr<const PreparedPlan> in_order;
+  if (is_invariant(call.signature))
+    survives([&] {
+      in_order = call.backend()->prepare_in_order({settings, call.signature, call.device().platform});
+    });
+  const Ran ran = run_default(call, in_order.get(), reason, settings);
+  count(ran.reason);
+  return ran.status;
+}
+
+bool Dispatcher::let_pass(Reason reason, const char* name, const Settings& settings) noexcept {
+  const bool may_vary = settings.wants_invariance() && reason != Reason::nothing_to_multiply &&
+                        reason != Reason::invalid_arguments;
+  count(may_vary ? Reason::not_invariant : reason);
+  if (!may_vary) return true;
+  survives([&] {
+    notices::not_invariant([&] { return format("a call of {} ({})", name, info(reason).sentence); });
+  });
+  return settings.require_tuned != RequireTuned::fail;
+}
+
+Dispatcher::Ran Dispatcher::launch_observed(Call& call, const Entry& entry, const Decision& decision,
                                             const Settings& settings) noexcept {
   std::string name;
   survives([&] { name = to_text(call.signature) + ": " + to_text(decision.plan); });
   const ProfilerRange range(settings.enable_marker, name);
-  const Ran ran = launch(call, decision, settings);
+  const Ran ran = launch(call, entry, decision, settings);
   survives([&] {
     log::write(log::Channel::trace, "{} ({}, status {})", name, info(ran.reason).name, ran.status);
   });
@@ -147,7 +185,8 @@ Statistics Dispatcher::statistics() {
                            statistics.signatures.size());
     if (is_new) {
       statistics.signatures.push_back({entry.signature, entry.device, 0, 0, decision->reason, decision->plan,
-                                       decision->time_ms, decision->default_ms});
+                                       decision->time_ms,
+                                       is_invariant(entry.signature) ? 0 : decision->default_ms});
     }
     SignatureStatistics& row = statistics.signatures[place->second];
     row.calls += entry.standing.calls;

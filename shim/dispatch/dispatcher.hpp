@@ -39,6 +39,9 @@ class Dispatcher {
       tell_of_passing(reason, is_first);
   }
 
+  // The same under any settings. False if the call is to fail instead. `name` is its entry point's.
+  bool let_pass(Reason reason, const char* name, const Settings& settings) noexcept;
+
   // For an explicit control call: the next call of each signature decides afresh, whatever it ran before.
   void reconsider();
   // It looks for a winner again, but keeps its bits and nodes.
@@ -70,8 +73,13 @@ class Dispatcher {
   [[gnu::noinline]] Status decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept;
   Status run(Call& call, Entry& entry, const Decision& in_force) noexcept;
   Status forward(Call& call, Reason reason) noexcept;
-  static Ran launch(Call& call, const Decision& decision, const Settings& settings) noexcept;
-  [[gnu::cold, gnu::noinline]] static Ran launch_observed(Call& call, const Decision& decision,
+  Status run_without_entry(Call& call, Reason reason) noexcept;
+  static Ran run_default(Call& call, const PreparedPlan* in_order, Reason reason,
+                         const Settings& settings) noexcept;
+  static Ran launch(Call& call, const Entry& entry, const Decision& decision,
+                    const Settings& settings) noexcept;
+  [[gnu::cold, gnu::noinline]] static Ran launch_observed(Call& call, const Entry& entry,
+                                                          const Decision& decision,
                                                           const Settings& settings) noexcept;
 
   const Options& options_;

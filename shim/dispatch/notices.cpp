@@ -62,6 +62,15 @@ void refused(const Winner& winner, std::string_view why) {
   log::warn_once("refused " + row, text + ". Tune its signature again, or delete the row.");
 }
 
+void not_invariant(const std::function<std::string()>& name) {
+  static std::atomic<bool> has_told{false};
+  if (has_told.exchange(true)) return;
+  log::warn_once("not invariant",
+                 format("TUNABLE_NUMERICS=invariant: the results of {} can't be made invariant. Such calls "
+                        "count as not_invariant, and fail under TUNABLE_REQUIRE_TUNED=1.",
+                        name()));
+}
+
 void lacks_bitwise_winner(const Signature& signature) {
   const std::string problem = to_text(signature);
   log::warn_once(

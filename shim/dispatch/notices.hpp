@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include <string>
 #include <string_view>
 
@@ -16,6 +18,8 @@ void captured_untuned();
 void tuned(const Winner& winner);
 // `why` follows "because".
 void refused(const Winner& winner, std::string_view why);
+// Names the first such call. The statistics count them all.
+void not_invariant(const std::function<std::string()>& name);
 void lacks_bitwise_winner(const Signature& signature);
 void left_untuned(const Signature& signature, Reason reason, const Settings& settings);
 

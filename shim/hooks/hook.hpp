@@ -51,8 +51,12 @@ template <typename Function, typename Forward, typename Steer>
       const Steering steering = reached.major != 0 ? steer(state->dispatcher, settings)
                                                    : Steering::passing(Reason::unknown_library);
       if (steering.way == Steering::ran) return static_cast<decltype(forward())>(steering.status);
-      if (steering.way == Steering::passes) [[unlikely]]
-        state->dispatcher.count(steering.reason);
+      if (steering.way == Steering::passes &&
+          !state->dispatcher.let_pass(steering.reason, reached.name, settings)) [[unlikely]] {
+        // The legacy API has no status to fail with.
+        if constexpr (!std::is_void_v<decltype(forward())>)
+          return static_cast<decltype(forward())>(status_not_supported);
+      }
     }
   }
   return forward();

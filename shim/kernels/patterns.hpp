@@ -88,6 +88,8 @@ struct Pattern {
   // the terms on the diagonal cancel as those elsewhere do, so the same tolerances hold there.
   bool is_twin = false;
   std::int64_t mirror = 0;
+  double ends = 1;        // Mirrored: what the first and the last v are multiplied by.
+  bool has_ties = false;  // Values have one digit more than TF32, so that half of them are ties.
   // Graded: the powers go up to plus or minus `orders`. Negating that gives their inverses.
   int orders = 0;
   double imaginary_share = 1;
@@ -95,6 +97,7 @@ struct Pattern {
 
   TUNABLE_ANYWHERE Number at(std::int64_t u, std::int64_t v, std::int64_t batch) const {
     Number value = unscaled(differs_by_u ? u : 0, differs_by_v ? v : 0, differs_by_batch ? batch : 0);
+    if (has_ties) value.real = same_bits<double>(same_bits<std::uint64_t>(value.real) >> 41 << 41);
     if (conjugate) value.imaginary = -value.imaginary;
     return value * scale * Number{is_twin && (scramble(seed, 0, v, -4) & 1) != 0 ? -1.0 : 1.0};
   }
@@ -134,7 +137,7 @@ struct Pattern {
         return {static_cast<double>(static_cast<std::uint32_t>(bits) % 5) - 2};
       case Kind::mirrored:
       case Kind::mirrored_negated: {
-        const double size = static_cast<double>(1U << (bits & 7)) / 16;
+        const double size = static_cast<double>(1U << (bits & 7)) / 16 * (v == 0 || v == mirror ? ends : 1);
         // The middle term has no partner to cancel it.
         const double sign = 2 * v == mirror ? 0 : reflected && kind == Kind::mirrored_negated ? -1 : 1;
         return {fraction(bits) * size * sign, fraction(bits << 32) * size * sign};

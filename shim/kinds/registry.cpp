@@ -28,7 +28,8 @@ namespace tunable {
   ROW(precise)             \
   ROW(gram)                \
   ROW(gathered)            \
-  ROW(masked)
+  ROW(masked)              \
+  ROW(in_order)
 
 #define ROW(name) const Kind& name##_plans();
 TUNABLE_KINDS(ROW)

@@ -83,7 +83,8 @@ inline constexpr Option option_table[] = {
     {"numerics", option::numerics, "Plans",
      "same: precision no lower than the application asked for. bitwise: only plans that give the default's "
      "bits, which is also what holds if this isn't set and the application asks cuBLAS for determinism. "
-     "emulate: as same, and fp32 and complex64 may run on tensor cores, from pieces that hold each value exactly."},
+     "emulate: as same, and fp32 and complex64 may run on tensor cores, from pieces that hold each value exactly. "
+     "invariant: a row's results don't depend on the batch, the layout, the tuning or the run."},
     {"restage", option::boolean<&Settings::restage>, "Plans",
      "Allow plans that rearrange a product, such as a misaligned one."},
     {"kernels", option::boolean<&Settings::kernels>, "Plans", "Allow plans that compute the product with built-in kernels."},

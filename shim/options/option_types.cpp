@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view false_words[] = {"0", "false", "off", "no"};
 constexpr std::string_view true_words[] = {"1", "true", "on", "yes"};
 constexpr std::string_view search_names[] = {"heuristic", "auto", "guided", "brute_force"};
-constexpr std::string_view numerics_names[] = {"same", "bitwise", "emulate"};
+constexpr std::string_view numerics_names[] = {"same", "bitwise", "emulate", "invariant"};
 constexpr std::string_view require_tuned_names[] = {"0", "warn", "1"};
 
 template <std::size_t count>
@@ -87,7 +87,7 @@ std::string assign(Search& value, std::string_view text) {
 
 std::string assign(std::optional<Numerics>& value, std::string_view text) {
   const auto index = position(numerics_names, text);
-  if (!index) return "isn't same, bitwise or emulate";
+  if (!index) return "isn't same, bitwise, emulate or invariant";
   value = static_cast<Numerics>(*index);
   return {};
 }

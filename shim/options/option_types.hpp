@@ -108,7 +108,7 @@ constexpr OptionType scratch_limit{"SIZE",
                                    }};
 constexpr OptionType results_path = by_type<&Settings::results_path>("PATHS");
 constexpr OptionType search = by_type<&Settings::search>("heuristic|auto|guided|brute_force");
-constexpr OptionType numerics = by_type<&Settings::numerics>("same|bitwise|emulate");
+constexpr OptionType numerics = by_type<&Settings::numerics>("same|bitwise|emulate|invariant");
 constexpr OptionType require_tuned = by_type<&Settings::require_tuned>("0|warn|1");
 constexpr OptionType deny_list = by_type<&Settings::deny>("RULES");
 

@@ -11,7 +11,7 @@
 
 namespace tunable {
 
-enum class Numerics : std::uint8_t { same, bitwise, emulate };
+enum class Numerics : std::uint8_t { same, bitwise, emulate, invariant };
 enum class RequireTuned : std::uint8_t { no, warn, fail };
 
 // The value of every option at one moment. The option table gives each its name and its description.
@@ -65,6 +65,7 @@ struct Settings {
   bool workspace_config_is_set = false;  // cuBLAS's own CUBLAS_WORKSPACE_CONFIG.
 
   bool may_tune() const { return tuning && require_tuned == RequireTuned::no; }
+  bool wants_invariance() const { return numerics == Numerics::invariant; }
   bool wants_same_bits(bool application_asks) const {
     return numerics ? numerics == Numerics::bitwise : workspace_config_is_set || application_asks;
   }

@@ -49,6 +49,7 @@ class Kind {
     bool emulates = false;                // Its arithmetic is for signatures that allow that.
     bool mends_rejected_plans = false;    // Its candidates are tried only around a plan that failed a check.
     bool writes_a_triangle = false;       // It takes SYRKs and HERKs, and nothing else.
+    bool adds_in_order = false;  // A built-in kind whose plans may be invariant, if they keep k whole.
   };
 
   constexpr explicit Kind(const Traits& own) : traits(own) {}

@@ -239,6 +239,21 @@ bool could_be_emulated(const Signature& signature) {
          signature.compute == ComputeType::f32 && !signature.bitwise && is_strided_gemm(signature);
 }
 
+Invariance invariance_of(const Signature& signature, double alpha, double beta) {
+  const int addends = (beta != 0 ? 1 : 0) + (uses_bias(signature.epilogue) ? 1 : 0);
+  // A negative alpha makes a zero sum -0, or not if it is fused with a zero addend.
+  const bool is_plain = addends == 0 ? alpha > 0 : addends == 1 && alpha == 1 && (beta == 0 || beta == 1);
+  return is_plain && signature.pointer_mode == PointerMode::host ? Invariance::plain : Invariance::scaled;
+}
+
+void make_invariant(Signature& signature, Invariance invariance) {
+  if (signature.d.type == DataType::i32 && signature.scale_type == DataType::i32) return;
+  signature.invariance = invariance;
+  signature.starved = signature.bitwise = signature.emulate = false;
+  signature.own = {};
+  signature.b_is_a = is_rank_update(signature);
+}
+
 std::string_view defect_of(const Signature& signature) {
   if (!within(signature.m, 1) || !within(signature.n, 1) || !within(signature.k, 1) || signature.batch < 1 ||
       signature.batch > INT32_MAX) {

@@ -67,6 +67,11 @@ bool could_be_emulated(const Signature& signature);
 // Emulation is tried only if m, n and k all reach this.
 constexpr std::int64_t least_emulated_size = 32;
 
+// Of a call with these scalars, if they are on the host.
+Invariance invariance_of(const Signature& signature, double alpha, double beta);
+// Gives a signature what NUMERICS=invariant means for it. Integer results are invariant as they are.
+void make_invariant(Signature& signature, Invariance invariance);
+
 // Why the shim can't work with this signature; empty if it can. Once it has passed, no size,
 // span or offset derived from the signature overflows 64 bits.
 std::string_view defect_of(const Signature& signature);

@@ -49,6 +49,7 @@ inline constexpr std::string_view outcome_names[] = {"tuned", "default_won", "un
   ROW(unknown_library, passed_through, "the call goes to a library other than cuBLAS 12 or 13") \
   ROW(no_context, passed_through, "the stream isn't in the thread's CUDA context, or the driver is older than 12.0") \
   ROW(too_many_signatures, passed_through, "the table of signatures or handles is full") \
+  ROW(not_invariant, fell_back, "NUMERICS=invariant has no kernel for this call, so its results may depend on the batch") \
   ROW(no_scratch, fell_back, "the plan's scratch memory couldn't be had") \
   ROW(plan_refused, fell_back, "the library or a rule refused the plan") \
   ROW(internal_error, fell_back, "the shim itself failed; LOG_LEVEL=1 shows how")

@@ -67,6 +67,10 @@ constexpr bool uses_bias(Epilogue epilogue) {
   return has(epilogue, EpiloguePart::bias) || writes_bias(epilogue);
 }
 
+// Under NUMERICS=invariant. A plain call's scalars leave its epilogue one rounding, which every kernel does
+// alike. With others, kernels may differ in which products they fuse, by less than a probe can show.
+enum class Invariance : std::uint8_t { none, plain, scaled };
+
 enum class BetaClass : std::uint8_t { zero, nonzero, unreadable };
 
 // The pointers that a matmul descriptor carries. `Side::bias` and so on index arrays of `Side::count`.
@@ -148,7 +152,8 @@ struct Signature {
   bool emulate = false;  // NUMERICS is `emulate`, and `could_be_emulated` holds.
   // With a triangle, B is A at any size. A conjugated operand then makes it a HERK, whose scalars are real.
   Uplo uplo = Uplo::full;
-  std::array<std::uint8_t, 6> padding{};
+  Invariance invariance = Invariance::none;
+  std::array<std::uint8_t, 5> padding{};
 
   bool operator==(const Signature& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
@@ -173,6 +178,8 @@ constexpr bool is_strided_gemm(const Signature& signature) {
   return !signature.pointer_array && !signature.gemv && !is_rank_update(signature);
 }
 
+constexpr bool is_invariant(const Signature& signature) { return signature.invariance != Invariance::none; }
+
 // Solvers make these in thousands of sizes, each of which they use once.
 constexpr bool is_single_gemv(const Signature& signature) { return signature.gemv && signature.batch == 1; }
 
@@ -180,7 +187,8 @@ constexpr bool is_single_gemv(const Signature& signature) { return signature.gem
 // Integer sums that can't overflow have the same bits in any order.
 constexpr bool wants_whole_sums(const Signature& signature) {
   constexpr std::int64_t longest_exact_k = INT32_MAX / (128 * 128);
-  return signature.starved && !(signature.d.type == DataType::i32 && signature.k <= longest_exact_k);
+  return is_invariant(signature) ||
+         (signature.starved && !(signature.d.type == DataType::i32 && signature.k <= longest_exact_k));
 }
 
 // Whether plans may have more workspace than the caller gave.

@@ -31,6 +31,7 @@ constexpr auto computes = words_of(compute_types);
 constexpr FieldWord flags[] = {{"0", 0}, {"1", 1}};
 constexpr FieldWord orders[] = {WORD(Order, column), WORD(Order, row), {"col", number(Order::column)}};
 constexpr FieldWord uplos[] = {WORD(Uplo, full), WORD(Uplo, lower), WORD(Uplo, upper)};
+constexpr FieldWord invariances[] = {{"0", number(Invariance::none)}, {"1", number(Invariance::plain)}, WORD(Invariance, scaled)};
 constexpr FieldWord betas[] = {
     WORD(BetaClass, zero), WORD(BetaClass, nonzero), WORD(BetaClass, unreadable),
     {"0", number(BetaClass::zero)}, {"1", number(BetaClass::nonzero)}};
@@ -73,7 +74,7 @@ constexpr SignatureField fields[] = {
     FIELD("own_workspace", own.workspace), FIELD("own_id", own.id), FIELD("own_splitk", own.splitk),
     FIELD("own_reduction", own.reduction),
     FIELD("pointer_array", pointer_array, flags), FIELD("gemv", gemv, flags), FIELD("b_is_a", b_is_a, flags),
-    FIELD("emulate", emulate, flags), FIELD("uplo", uplo, uplos),
+    FIELD("emulate", emulate, flags), FIELD("uplo", uplo, uplos), FIELD("invariant", invariance, invariances),
 };
 #undef SCALE
 #undef POINTER
@@ -142,7 +143,7 @@ constexpr DerivedField derived[] = {
     {index_of("aux_ld"), [](const Signature& s) { return has_aux(s) ? s.m : 0; }},
     {index_of("aux_stride"), [](const Signature& s) { return s.batch > 1 ? product(s.aux_ld, s.n) : 0; }},
 };
-static_assert(std::size(fields) <= 64, "the parser keeps one bit for each");
+static_assert(std::size(fields) <= most_signature_fields);
 
 }  // namespace
 

@@ -11,6 +11,8 @@
 // what has its default, so neither may ever change.
 namespace tunable {
 
+constexpr std::size_t most_signature_fields = 128;
+
 struct FieldWord {
   std::string_view name;
   std::int64_t value;

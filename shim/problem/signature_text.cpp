@@ -1,6 +1,8 @@
 #include "shim/problem/signature_text.hpp"
 
 #include <algorithm>
+#include <bitset>
+#include <utility>
 
 #include "shim/base/format.hpp"
 #include "shim/base/text.hpp"
@@ -10,12 +12,10 @@
 namespace tunable {
 namespace {
 
-using FieldSet = std::uint64_t;  // One bit for each of signature_fields().
+using FieldSet = std::bitset<most_signature_fields>;  // One bit for each of signature_fields().
 
 constexpr std::string_view transpose_letters = "NTC";
 constexpr std::string_view tf32_name = "tf32";
-
-constexpr FieldSet bit(std::size_t index) { return FieldSet{1} << index; }
 
 bool is_tf32(const Signature& signature) {
   return signature.a.type == DataType::f32 && signature.compute == ComputeType::tf32;
@@ -108,25 +108,26 @@ Parsed<Signature> parse_signature(std::string_view op, std::string_view params) 
     return Result::failure(format("{} isn't an op such as Gemm_bf16_TN", excerpt(op)));
   }
   const auto fields = signature_fields();
-  FieldSet given = is_tf32(signature) ? bit(find_field("compute").value_or(0)) : 0;
+  FieldSet given;
+  given[find_field("compute").value_or(0)] = is_tf32(signature);
   std::size_t next = 0;
   for (std::string_view word = take_word(params); !word.empty(); word = take_word(params)) {
     const std::string_view name = take_until(word, '=');
     const auto index = find_field(name, next);
     if (!index) return Result::failure(format("{} isn't a parameter", excerpt(name)));
     const SignatureField& field = fields[*index];
-    if ((given & bit(*index)) != 0) return Result::failure(format("{} is given twice", field.name));
+    if (given[*index]) return Result::failure(format("{} is given twice", field.name));
     const auto value = parse_value(field, word);
     if (!value) return Result::failure(value_error(field, word));
     field.set(signature, *value);
-    given |= bit(*index);
+    given.set(*index);
     next = *index + 1;
   }
   for (std::size_t size = 0; size < std::size(all_dimensions); ++size) {
-    if ((given & bit(size)) == 0) return Result::failure(format("{} is missing", fields[size].name));
+    if (!given[size]) return Result::failure(format("{} is missing", fields[size].name));
   }
   for (const DerivedField& field : derived_fields()) {
-    if ((given & bit(field.index)) == 0) fields[field.index].set(signature, field.usual(signature));
+    if (!given[field.index]) fields[field.index].set(signature, field.usual(signature));
   }
   canonicalize(signature);
   if (const auto defect = defect_of(signature); !defect.empty()) return Result::failure(std::string(defect));
@@ -169,6 +170,8 @@ void canonicalize(Signature& signature) {
   if (is_rank_update(signature)) signature.b = signature.a;
   signature.b_is_a = is_rank_update(signature) || (signature.b_is_a && could_be_symmetric(signature));
   signature.emulate = signature.emulate && could_be_emulated(signature);
+  if (is_invariant(signature))
+    make_invariant(signature, std::exchange(signature.invariance, Invariance::none));
 }
 
 }  // namespace tunable

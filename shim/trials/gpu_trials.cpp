@@ -6,6 +6,7 @@
 
 #include "shim/cublas/lt_catalog.hpp"
 #include "shim/device/loading.hpp"
+#include "shim/kinds/built_in/in_order/in_order.hpp"
 #include "shim/kinds/executable.hpp"
 #include "shim/trials/batch_timer.hpp"
 #include "shim/trials/verifier.hpp"
@@ -61,6 +62,7 @@ class GpuTrials final : public PlanChecks {
 
   DefaultInfo default_info() override {
     const CallStyle& style = setup_.style;
+    if (is_invariant(signature())) return {std::nullopt, own_workspace(), style.classic};
     std::optional<cublasLtMatmulAlgo_t> opaque = style.algorithm;
     // cuBLASLt's heuristic says nothing about the kernel of a GEMV, a SYRK or a pointer array.
     if (!opaque && is_strided_gemm(signature())) {
@@ -187,9 +189,17 @@ class GpuTrials final : public PlanChecks {
     return static_cast<const Executable*>(entry->second.get());
   }
 
+  // Null for the application's own call.
+  const Executable* default_executable() {
+    if (!is_invariant(signature())) return nullptr;
+    if (!in_order_) in_order_ = prepare_in_order({setup_.gpu, setup_.lt, setup_.handle}, signature(), rules_);
+    if (!in_order_) throw TuningAbandoned(Reason::not_invariant, "no kernel makes it invariant");
+    return in_order_.get();
+  }
+
   // Its memory stays where it is until a later subject needs more.
   PlanUnderTest subject(const Plan& plan, int lanes = 1) {
-    const Executable* ready = plan.is_default() ? nullptr : executable(plan);
+    const Executable* ready = plan.is_default() ? default_executable() : executable(plan);
     const std::int64_t bytes = ready != nullptr ? ready->needs().memory() : own_workspace();
     const std::int64_t in_all = (lanes - 1) * round_up(bytes, workspace_alignment) + bytes;
     if (lanes > 1 && in_all > spare_memory())
@@ -249,6 +259,7 @@ class GpuTrials final : public PlanChecks {
   std::optional<DeviceMemory> memory_;
   std::optional<Verifier> verifier_;
   std::map<Plan, std::shared_ptr<const PreparedPlan>> executables_;
+  std::shared_ptr<const Executable> in_order_;
   std::map<Plan, std::string> faults_;  // Empty for a plan that passed.
   int turn_ = 0;
   bool holds_probes_ = false, has_run_default_ = false;

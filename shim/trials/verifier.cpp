@@ -84,6 +84,7 @@ std::string Verifier::fault_of(const PlanUnderTest& plan, const PlanUnderTest& b
     fault = compare_with_default(plan, by_default);
   if (!fault.empty() || default_is_wrong_) return fault;
   if (signature_.bitwise) return difference_in_bits(plan, by_default);
+  if (is_invariant(signature_)) return fault_with_special_values(plan, by_default);
 
   operands_.randomize(2);
   const double relative = is_integer(signature_.d.type) ? 0 : power_of_two(2 - result_digits(signature_));
@@ -102,6 +103,7 @@ std::string Verifier::fault_beside_default(const PlanUnderTest& plan, const Plan
 
 std::string Verifier::compare_with_default(const PlanUnderTest& plan, const PlanUnderTest& by_default) {
   if (is_integer(signature_.a.type)) return {};
+  if (is_invariant(signature_)) return difference_in_order(plan, by_default);
   const std::string fault =
       plan.emulates || permits_shortcuts(signature_) ? compare_errors(plan, by_default) : std::string();
   return fault.empty() ? compare_uniformity(plan, by_default) : fault;
@@ -124,11 +126,12 @@ std::string Verifier::compare_uniformity(const PlanUnderTest& plan, const PlanUn
   return first_finding();
 }
 
-void Verifier::fill_with_cancelling_terms(std::optional<int> role_with_equal_lines) {
+void Verifier::fill_with_cancelling_terms(std::optional<int> role_with_equal_lines, double ends) {
   for (const int role : {Role::a, Role::b}) {
     Pattern pattern{role == Role::a ? Pattern::Kind::mirrored : Pattern::Kind::mirrored_negated, {1}, 101};
     pattern.seed = operands_.seeded_for(role, pattern).seed;
     pattern.mirror = signature_.k - 1;
+    pattern.ends = ends;
     pattern.differs_by_batch = !role_with_equal_lines;
     pattern.differs_by_u = !role_with_equal_lines || (role != role_with_equal_lines && !signature_.b_is_a);
     operands_.fill(role, 0, pattern);
@@ -151,6 +154,40 @@ std::string Verifier::difference_in_bits(const PlanUnderTest& plan, const PlanUn
   fault = compare(plan, other, none, "other bits on random data");
   passes_a_for_b_ = false;
   return fault.empty() ? fault_with_special_values(plan, other) : fault;
+}
+
+std::string Verifier::difference_in_order(const PlanUnderTest& plan, const PlanUnderTest& in_order) {
+  constexpr Tolerance none{0, 0, 0};
+  const DataType type = signature_.a.type;
+  const auto fill_inputs = [&](const Pattern& pattern) {
+    for (const int role : {Role::a, Role::b}) operands_.fill(role, 0, operands_.seeded_for(role, pattern));
+  };
+  const auto fill_addends = [&] {
+    const Pattern random{Pattern::Kind::uniform, {1}, 501};
+    for (const int copy : {tested, reference})
+      operands_.fill(signature_.in_place ? Role::d : Role::c, copy, random);
+    operands_.fill(Role::of_side(Side::bias), 0, random);
+  };
+  operands_.randomize(2);
+  // Between a huge first term and its opposite, every addition rounds, so any other grouping shows.
+  fill_with_cancelling_terms(std::nullopt, is_fp8(type) ? 16 : 64);
+  std::string fault = compare(plan, in_order, none, "another order of addition");
+  if (!fault.empty()) return fault;
+  fill_addends();
+  fault = compare(plan, in_order, none, "C or the bias added elsewhere");
+  if (!fault.empty()) return fault;
+
+  if (signature_.invariance == Invariance::scaled)
+    operands_.set_scalars({{0.7}, {signature_.beta == BetaClass::zero ? 0 : 1.3}});
+  Pattern random{Pattern::Kind::uniform, {1}, 601};
+  random.has_ties = signature_.compute == ComputeType::tf32;
+  fill_inputs(random);
+  fault = compare(plan, in_order, none, "other bits on random data");
+  if (!fault.empty() || is_fp8(type)) return fault;
+  random.scale = {type == DataType::f16 ? 0x1p-11 : type == DataType::f64 ? 0x1p-520 : 0x1p-66};
+  fill_inputs(random);
+  zero_addends();
+  return compare(plan, in_order, none, "other bits on subnormal sums");
 }
 
 std::string Verifier::fault_with_special_values(const PlanUnderTest& plan, const PlanUnderTest& by_default) {

@@ -47,9 +47,10 @@ class Verifier {
   std::string compare_with_default(const PlanUnderTest& plan, const PlanUnderTest& by_default);
   std::string compare_errors(const PlanUnderTest& plan, const PlanUnderTest& by_default);
   std::string compare_uniformity(const PlanUnderTest& plan, const PlanUnderTest& by_default);
+  std::string difference_in_order(const PlanUnderTest& plan, const PlanUnderTest& in_order);
   // Makes every true sum zero, so that results are all rounding error, which changes with the order of
   // addition.
-  void fill_with_cancelling_terms(std::optional<int> role_with_equal_lines = std::nullopt);
+  void fill_with_cancelling_terms(std::optional<int> role_with_equal_lines = std::nullopt, double ends = 1);
   // Runs both on the inputs as they are.
   std::string compare(const PlanUnderTest& plan, const PlanUnderTest& other, const Tolerance& tolerance,
                       const std::string& fault);

@@ -26,6 +26,14 @@ std::atomic<std::uint32_t>& kinds_without_image(int capability) {
   return by_capability[capability % by_capability.size()];
 }
 
+// Whether probes can tell if a library's kernel gives an invariant product's bits. They can't see an
+// epilogue's last bit behind a 16-bit output, and need enough terms and outputs to show an order.
+bool can_be_proven(const Signature& product) {
+  constexpr std::int64_t enough = 64;
+  return product.invariance == Invariance::plain && !has(product.epilogue, EpiloguePart::gelu) &&
+         !is_fp8(product.a.type) && product.k >= enough && product.m * product.n * product.batch >= enough;
+}
+
 std::uint32_t restriction_of(const Settings& settings) {
   if (settings.deny.empty() && settings.solution_selection_method != 2 &&
       settings.streamk_dynamic_grid != 0 && settings.streamk_fixed_grid == 0 &&
@@ -74,6 +82,7 @@ bool Rules::keeps_to_sm_target(const Algorithm& algorithm, const Signature& prod
 
 bool Rules::allows(const Algorithm& algorithm, const Signature& product) const {
   if (settings_.deny.denies(algorithm) || !keeps_to_sm_target(algorithm, product)) return false;
+  if (is_invariant(product) && !can_be_proven(product)) return false;
   if (!algorithm.divides_k())
     return algorithm.reduction == 0 || algorithm.reduction == reduction_in_compute_type;
   // A bitwise signature admits the application's own split and no other; the tuner sees to that.
@@ -91,6 +100,8 @@ bool Rules::allows_as_main(const Algorithm& algorithm, const Signature& product)
 
 bool Rules::allows_kind(const Kind& kind) const {
   if (signature_.pointer_array && !kind.traits.takes_pointer_arrays) return false;
+  if (is_invariant(signature_) && kind.traits.method == Method::built_in && !kind.traits.adds_in_order)
+    return false;
   if ((kind.traits.emulates && !signature_.emulate) || (kind.is_composite() && !settings_.restage))
     return false;
   if (kind.traits.method != Method::built_in && !kind.traits.feeds_built_in_kernels &&

@@ -53,6 +53,8 @@ forced=(
   'gemm m=136 n=136 k=77 op=NT b_is_a=1: Gram columns=256'
   'gemm m=45 n=37 k=333 epilogue=bias: Gathered rows=32 columns=16 parts=1'
   'gemm m=12 n=12 k=5001 op=NT type=fp64 entry=Dsyrk uplo=lower: Masked with Gathered rows=16 columns=16 parts=4'
+  'gemm m=70 n=19 k=301 op=NT: InOrder rows=16'
+  'gemm m=70 n=90 k=77 type=fp32 sm_target=2: InOrder rows=64'
   'gemm m=72 n=9 k=520: Skinny rows_of=a rows=64 columns=16 parts=1 depth=1 buffers=3'
   'gemm m=200 n=13 k=384: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
   'gemm m=200 n=13 k=1032 epilogue=relu_bias: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'

@@ -105,12 +105,13 @@ std::string GuardedArray::compare_bytes(const Image& now) const {
 std::string GuardedArray::find_change() const { return compare_bytes(download()); }
 
 std::string GuardedArray::find_fault(const Values& expected, double absolute, double relative,
-                                     std::uint64_t& digest) const {
+                                     bool digests_one_column, std::uint64_t& digest) const {
   Image now = download();
   std::string fault;
   for_each_element([&](std::int64_t batch, std::int64_t row, std::int64_t column, std::int64_t at) {
     const Number found = decode(layout_.type, &now[at]);
     for (const double part : {found.real, found.imaginary}) {
+      if (digests_one_column && (batch > 0 || column > 0)) break;
       // Adding zero makes -0 and +0 one value.
       digest = (std::rotl(digest, 23) ^ std::bit_cast<std::uint64_t>(part + 0.0)) * 0x9E3779B97F4A7C15;
     }

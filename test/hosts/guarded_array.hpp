@@ -41,7 +41,7 @@ class GuardedArray {
   // These return the first difference in words, or nothing.
   std::string find_change() const;
   // Mixes the elements into `digest`. Without `expected`, any element will do.
-  std::string find_fault(const Values& expected, double absolute, double relative,
+  std::string find_fault(const Values& expected, double absolute, double relative, bool digests_one_column,
                          std::uint64_t& digest) const;
 
   static constexpr std::int64_t guard_bytes = 4096;

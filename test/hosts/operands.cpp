@@ -99,12 +99,12 @@ std::string Operands::find_changed_input() const {
   return change;
 }
 
-std::string Operands::find_fault(std::uint64_t& digest) const {
+std::string Operands::find_fault(bool digests_one_column, std::uint64_t& digest) const {
   std::string fault = find_changed_input();
   for (const Output& output : outputs_) {
     const std::string found =
         output.array->find_fault(output.expected, reference_.absolute_tolerance() * output.slack,
-                                 reference_.relative_tolerance(), digest);
+                                 reference_.relative_tolerance(), digests_one_column, digest);
     if (fault.empty()) fault = found;
   }
   return fault;

@@ -24,7 +24,7 @@ class Operands {
   void reset_outputs() const;
 
   // The first thing that is wrong, in words, or nothing. `digest` is of all that the call wrote.
-  std::string find_fault(std::uint64_t& digest) const;
+  std::string find_fault(bool digests_one_column, std::uint64_t& digest) const;
 
   // For a call that was refused, or never made.
   std::string find_change() const;

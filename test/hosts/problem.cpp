@@ -126,6 +126,7 @@ Problem::Problem(Words& words) {
       "data",
       {{"integers", Data::integers}, {"ones", Data::ones}, {"fine", Data::fine}, {"random", Data::random}});
   seed = words.integer("seed", 1);
+  digests_one_column = words.choice<bool>("bits_of", {{"all", false}, {"first_column", true}});
   tolerance = words.real("tolerance", 0);
 #define CHOICE(name) {#name, Mistake::name}
   mistake = words.choice<Mistake>(

@@ -66,6 +66,7 @@ struct Problem {
   Data data;
   std::uint64_t seed;
   double tolerance;  // Of random data; 0: one that any type meets.
+  bool digests_one_column;
   Mistake mistake;
 };
 

@@ -38,8 +38,9 @@ class Job {
   void judge(Reply& reply) const {
     wait();
     std::uint64_t digest = 0;
-    reply.text("fault",
-               status_ == CUBLAS_STATUS_SUCCESS ? operands_.find_fault(digest) : operands_.find_change());
+    reply.text("fault", status_ == CUBLAS_STATUS_SUCCESS
+                            ? operands_.find_fault(problem_.digests_one_column, digest)
+                            : operands_.find_change());
     reply.text("bits", std::to_string(digest));
     reply.number("used_workspace", std::int64_t{operands_.used_workspace() ? 1 : 0});
   }

@@ -43,6 +43,15 @@ TEST_CASE("the command needs no library but the C library's own") {
   CHECK((!contains(needed, "libstdc++") || contains(needed, "san.so") || contains(needed, "clang_rt.asan")));
 }
 
+TEST_CASE("run says whether every call was invariant") {
+  const Launcher launcher;
+  const auto verdict = [&](const std::string& product) {
+    return launcher({"run", "--numerics", "invariant", "--", host(), "gemm type=int8", product}).err;
+  };
+  CHECK_CONTAINS(verdict("gemm type=fp32"), "every GEMM call that was reached was invariant");
+  CHECK_CONTAINS(verdict("gemm type=c32 repeat=3"), "not invariant: the results of 3 GEMM calls");
+}
+
 TEST_CASE("a moved installation finds its library and its other program") {
   const Launcher launcher;
   launcher.write("a b/bin/tunable-gpu", "#!/bin/sh\necho \"$#:$*\"; exit 9\n");

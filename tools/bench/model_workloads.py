@@ -181,7 +181,7 @@ def gpt2_forward(arguments: argparse.Namespace) -> Result:
     return {**compare({False: forward, True: forward}, arguments.rounds, 4), "difference": error}
 
 
-def llama_graph(arguments: argparse.Namespace) -> Result:
+def llama_graph(length: int, arguments: argparse.Namespace) -> Result:
     import torch
     from transformers import LlamaConfig
 
@@ -192,10 +192,10 @@ def llama_graph(arguments: argparse.Namespace) -> Result:
         "num_key_value_heads": 8,
     }
     model = build(LlamaConfig(vocab_size=128256, num_hidden_layers=arguments.layers, **sizes))
-    batch = tokens(model, 1, 8)
+    batch = tokens(model, 1, length)
     # With a ready mask and positions, the model reads nothing back from the GPU, which a capture forbids.
-    mask = torch.ones(1, 1, 8, 8, dtype=torch.bool, device="cuda").tril()
-    positions = torch.arange(8, device="cuda")[None]
+    mask = torch.ones(1, 1, length, length, dtype=torch.bool, device="cuda").tril()
+    positions = torch.arange(length, device="cuda")[None]
 
     def forward() -> Any:
         with torch.no_grad():
@@ -252,7 +252,8 @@ def lu_factor(_: argparse.Namespace) -> Result:
 BENCHMARKS: dict[str, Benchmark] = {
     "gpt2-train": gpt2_train,
     "gpt2-forward": gpt2_forward,
-    "llama-graph": llama_graph,
+    "llama-graph": functools.partial(llama_graph, 8),
+    **{f"llama-graph-{length}": functools.partial(llama_graph, length) for length in (1, 16, 64)},
     **{name: functools.partial(everyday, name) for name in STEPS},
     "bert-gradients": gradient_errors,
     "lu-factor": lu_factor,

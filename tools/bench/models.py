@@ -5,6 +5,7 @@ gpt2-train    GPT-2 (124M, bf16, SDPA attention, its default dropout) on 8 x 102
               pass with labels, the backward pass, a fused AdamW update and zero_grad.
 gpt2-forward  The same model and tokens, in eval mode without gradients, labels or cache; all logits.
 llama-graph   Llama with the 8B model's layer sizes and vocabulary, 8 tokens, replayed as a CUDA graph.
+              llama-graph-1, -16 and -64 have that many tokens.
 bert-gradients  How far BERT-base's gradients in fp32 are from those in fp64.
 lu-factor     The first LU factorisation of 3000 x 3000 floats, tuning included.
 

@@ -85,6 +85,7 @@ void measure(const Application& application, const BenchArguments& arguments, Ro
   std::optional<preloaded::Override> numerics;
   if (row.problem.signature.bitwise) numerics.emplace("numerics", "bitwise");
   if (row.problem.signature.emulate) numerics.emplace("numerics", "emulate");
+  if (is_invariant(row.problem.signature)) numerics.emplace("numerics", "invariant");
   const Product product(application, row.problem.signature, arguments.paired);
   const auto switched = [&](bool on) {
     return [&product, on](int set) {

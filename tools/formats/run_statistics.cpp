@@ -39,6 +39,7 @@ RunStatistics statistics_of(const Json& json) {
   statistics.reasons = json.at("reasons").get<Counts>();
   statistics.processes = json.value("processes", statistics.calls() > 0 ? 1U : 0U);
   statistics.unfinished = json.value("unfinished", json.value("exited", true) ? 0 : statistics.processes);
+  statistics.wants_invariance = json.value("invariant", false);
   json.at("tuning").at("signatures").get_to(statistics.signatures_tuned);
   json.at("tuning").at("time_ms").get_to(statistics.tuning_ms);
   read_names(json, "results_file", statistics.results_files);
@@ -71,6 +72,7 @@ void RunStatistics::add_file(const std::string& path) {
   RunStatistics part = read_json(path, "the statistics of a run", statistics_of);
   processes += part.processes;
   unfinished += part.unfinished;
+  wants_invariance = wants_invariance || part.wants_invariance;
   for (const auto& [name, count] : part.outcomes) outcomes[name] += count;
   for (const auto& [name, count] : part.reasons) reasons[name] += count;
   signatures_tuned += part.signatures_tuned;
@@ -112,6 +114,7 @@ std::string RunStatistics::json() const {
   const Json document{{"format", 1},
                       {"processes", processes},
                       {"unfinished", unfinished},
+                      {"invariant", wants_invariance},
                       {"calls", calls()},
                       {"outcomes", outcomes},
                       {"reasons", reasons},
@@ -134,6 +137,19 @@ std::uint64_t RunStatistics::calls() const {
 std::uint64_t RunStatistics::calls(Outcome outcome) const {
   const auto found = outcomes.find(std::string(outcome_names[static_cast<int>(outcome)]));
   return found == outcomes.end() ? 0 : found->second;
+}
+
+std::uint64_t RunStatistics::calls_that_may_vary() const {
+  std::uint64_t sum = 0;
+  for (const Reason reason : {Reason::not_invariant, Reason::disabled}) {
+    if (const auto found = reasons.find(std::string(info(reason).name)); found != reasons.end())
+      sum += found->second;
+  }
+  for (const auto& [key, row] : signatures) {
+    const auto& [op, params, kernel] = key;
+    if (params.find(" invariant=") == std::string::npos && !op.starts_with("Gemm_int8_")) sum += row.calls;
+  }
+  return sum;
 }
 
 std::vector<ReasonCount> RunStatistics::misses() const {

@@ -39,7 +39,8 @@ struct RunStatistics {
   using Key = std::tuple<std::string, std::string, std::string>;  // op, params, kernel.
 
   std::uint64_t processes = 0;
-  std::uint64_t unfinished = 0;  // Those that didn't exit normally, and may have made more calls.
+  std::uint64_t unfinished = 0;   // Those that didn't exit normally, and may have made more calls.
+  bool wants_invariance = false;  // Some process ran with NUMERICS=invariant.
   std::map<std::string, std::uint64_t> outcomes, reasons;
   std::uint64_t signatures_tuned = 0;
   double tuning_ms = 0;
@@ -51,6 +52,9 @@ struct RunStatistics {
   // One process's file, or a sum that `json` wrote. Throws std::runtime_error, and then adds nothing.
   void add_file(const std::string& path);
   std::string json() const;
+
+  // Those that nothing made invariant, such as the ones from before the level was set.
+  std::uint64_t calls_that_may_vary() const;
 
   std::uint64_t calls() const;
   std::uint64_t calls(Outcome outcome) const;

@@ -87,10 +87,22 @@ std::vector<std::string> cautions_on(const RunStatistics& statistics, const NetE
   return cautions;
 }
 
+// Plans are timed against the kernel that adds in order, not against cuBLAS, so no saving is known.
+Verdict verdict_on_invariance(const RunStatistics& statistics, const NetEffect& effect) {
+  const std::uint64_t varying = statistics.calls_that_may_vary();
+  return {varying == 0 ? "every GEMM call that was reached was invariant"
+                       : format("not invariant: the results of {} may depend on the batch",
+                                counted(varying, "GEMM call")),
+          {{"wall time", effect.wall_ms > 0 ? duration_text(effect.wall_ms) : "unknown"},
+           {"time spent tuning", effect.tuning_ms > 0 ? duration_text(effect.tuning_ms) : "none"}},
+          {"this covers matrix products, not attention kernels or norms"}};
+}
+
 }  // namespace
 
 Verdict verdict_on(const RunStatistics& statistics) {
   const NetEffect effect = net_effect_of(statistics.times);
+  if (statistics.wants_invariance && statistics.calls() > 0) return verdict_on_invariance(statistics, effect);
   Verdict verdict{effect.saved_ms > 0 ? sentence_on_saving(effect) : sentence_without_saving(statistics)};
   if (statistics.calls() == 0) return verdict;
   verdict.figures = {{"wall time", effect.wall_ms > 0 ? duration_text(effect.wall_ms) : "unknown"},

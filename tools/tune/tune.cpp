@@ -69,6 +69,8 @@ int run_tune(TuneArguments arguments) {
   for (Problem& problem : all) {
     Signature& signature = problem.signature;
     if (settings.numerics == Numerics::emulate) signature.emulate = could_be_emulated(signature);
+    if (settings.wants_invariance() && !is_invariant(signature))
+      make_invariant(signature, invariance_of(signature, 1, signature.beta == BetaClass::zero ? 0 : 1));
   }
   const std::size_t total = all.size();
   const std::vector<Problem> problems = assignment.own_problems(std::move(all));

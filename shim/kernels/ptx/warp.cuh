@@ -21,16 +21,17 @@ TUNABLE_DEVICE Sum shuffle_xor(Sum value, unsigned apart) {
   }
 }
 
-// Adds 16 x 16 of X times 8 x 16 of Y to four sums.
+// Adds 16 rows of X times 8 of Y to four sums, over 32 bytes of k. A float is taken as TF32.
 template <typename Element>
 TUNABLE_DEVICE void mma_sync(float* sums, uint4 x, uint2 y) {
-#define TUNABLE_MMA(type)                                                             \
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
+#define TUNABLE_MMA(k, type)                                                          \
+  asm volatile("mma.sync.aligned.m16n8k" k ".row.col.f32." type "." type              \
                ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
                : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])           \
                : "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w), "r"(y.x), "r"(y.y))
-  if constexpr (std::is_same_v<Element, __half>) TUNABLE_MMA("f16");
-  if constexpr (std::is_same_v<Element, __nv_bfloat16>) TUNABLE_MMA("bf16");
+  if constexpr (std::is_same_v<Element, __half>) TUNABLE_MMA("16", "f16");
+  if constexpr (std::is_same_v<Element, __nv_bfloat16>) TUNABLE_MMA("16", "bf16");
+  if constexpr (std::is_same_v<Element, float>) TUNABLE_MMA("8", "tf32");
 #undef TUNABLE_MMA
 }
 

@@ -98,6 +98,9 @@ constexpr Kernel known_kernels[] = {
   {"tunable_gathered_" #type "_" #rows "x" #columns, prepare<kernels::Gathered>},
                                             TUNABLE_GATHERED_KERNELS(ROW)
 #undef ROW
+#define ROW(arithmetic, Element, side) {"tunable_in_order_" #arithmetic "_" #side, prepare<kernels::InOrder>},
+                                                TUNABLE_IN_ORDER_KERNELS(ROW)
+#undef ROW
 };
 
 struct Function {

@@ -57,8 +57,19 @@ void finish(const Product& product, Number sum, std::uint32_t u, std::uint32_t v
   save(address, product.d_type, result);
 }
 
+enum class Sums : std::uint8_t { usual, kept_in_fp64, in_order };
+
+// As the fake library's kernels add, unless they go backwards or split k.
+template <typename Real>
+Number sum_in_order(const Number* x, const Number* y, std::int64_t count) {
+  Real sum = 0;
+  for (std::int64_t k = 0; k < count; ++k) sum += static_cast<Real>(x[k].real) * static_cast<Real>(y[k].real);
+  return {sum};
+}
+
 // With several parts, their sums go to `partial`.
-void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial = 0, bool in_fp64 = false) {
+void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial = 0,
+              Sums sums = Sums::usual) {
   const double error = fake::script()->built_in_error;
   for (std::uint32_t batch = 0; batch < product.batches; ++batch) {
     const std::vector<Number> x = unpacked(product, true, batch), y = unpacked(product, false, batch);
@@ -69,12 +80,17 @@ void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial
         Number sum;
         for (std::int64_t k = part * part_k; k < std::min((part + 1) * part_k, product.k); ++k)
           sum = sum + x[u * product.k + k] * y[v * product.k + k];
+        if (sums == Sums::in_order) {
+          sum = (product.x_type == DataType::f64
+                     ? sum_in_order<double>
+                     : sum_in_order<float>)(&x[u * product.k], &y[v * product.k], product.k);
+        }
         if (sum.real != std::round(sum.real)) sum.real *= 1 + error;
         if (part_k >= product.k) {
           finish(product, sum, u, v, batch);
         } else {
           const DataType fp64 = is_complex(product.x_type) ? DataType::c64 : DataType::f64,
-                         type = in_fp64 ? fp64 : sum_type(product);
+                         type = sums == Sums::kept_in_fp64 ? fp64 : sum_type(product);
           save(partial + partial_index(product, u, v, batch, part) * bytes_of(type), type, sum);
         }
       }
@@ -87,17 +103,33 @@ void multiply(const Product& product, std::int64_t part_k, std::uint64_t partial
 void run_reference(const Buffered& call, unsigned /*blocks*/) {
   multiply(call.product, call.part_k, call.partial);
 }
-void run_reference(const Skinny& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
+void run_reference(const Skinny& call, unsigned /*blocks*/) {
+  multiply(call.product, call.product.k, 0, call.parts.divisor == 1 ? Sums::in_order : Sums::usual);
+}
 void run_reference(const Streamed& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
-void run_reference(const Wide& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
+void run_reference(const Wide& call, unsigned /*blocks*/) {
+  multiply(call.product, call.product.k, 0, Sums::in_order);
+}
+void run_reference(const InOrder& call, unsigned /*blocks*/) {
+  if (!call.product.has_pointer_arrays) return multiply(call.product, call.product.k, 0, Sums::in_order);
+  for (std::uint32_t batch = 0; batch < call.product.batches; ++batch) {
+    Product one = call.product;
+    one.batches = 1;
+    for (Strided* matrices : {&one.x, &one.y, &one.c, &one.d}) {
+      if (matrices->address != 0) matrices->address = read<std::uint64_t>(matrices->at(0, 0, batch));
+    }
+    multiply(one, one.k, 0, Sums::in_order);
+  }
+}
 void run_reference(const Gram& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
 void run_reference(const Gathered& call, unsigned /*blocks*/) {
-  multiply(call.product, call.part_k, call.partial.address, bytes_of(call.product.x_type) > 2);
+  multiply(call.product, call.part_k, call.partial.address,
+           bytes_of(call.product.x_type) > 2 ? Sums::kept_in_fp64 : Sums::usual);
 }
 void run_reference(const Precise& call, unsigned /*blocks*/) {
   const std::int64_t part_k =
       std::int64_t{call.part_slabs} * Precise::slab_bytes / bytes_of(call.product.x_type);
-  multiply(call.product, part_k, call.partial.address, true);
+  multiply(call.product, part_k, call.partial.address, Sums::kept_in_fp64);
 }
 void run_reference(const Emulated& call, unsigned /*blocks*/) { multiply(call.product, call.product.k); }
 

@@ -7,6 +7,7 @@
 #include "shim/kinds/built_in/emulated/arguments.hpp"
 #include "shim/kinds/built_in/gathered/arguments.hpp"
 #include "shim/kinds/built_in/gram/arguments.hpp"
+#include "shim/kinds/built_in/in_order/arguments.hpp"
 #include "shim/kinds/built_in/precise/arguments.hpp"
 #include "shim/kinds/built_in/skinny/arguments.hpp"
 #include "shim/kinds/built_in/streamed/arguments.hpp"
@@ -22,6 +23,7 @@ void run_reference(const Streamed& call, unsigned blocks);
 void run_reference(const Wide& call, unsigned blocks);
 void run_reference(const Gram& call, unsigned blocks);
 void run_reference(const Gathered& call, unsigned blocks);
+void run_reference(const InOrder& call, unsigned blocks);
 void run_reference(const Precise& call, unsigned blocks);
 void run_reference(const Emulated& call, unsigned blocks);
 void run_reference(const EmulatedSplit& call, unsigned blocks);

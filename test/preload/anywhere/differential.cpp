@@ -72,6 +72,10 @@ const Source sources[] = {
      return Case{dice.gram_problem(), dice.plan_of("Gram", {{"columns", {"128", "160", "192", "256"}}})}; }},
   {"Gathered", [](Dice& dice) {
      return Case{dice.below(3) == 0 ? dice.fresh().thin_problem(true) : dice.any_problem(), dice.gathered_plan()}; }},
+  {"InOrder", [](Dice& dice) {
+     return Case{dice.below(4) == 0 ? dice.fresh().unstrided_problem() : dice.below(3) == 0 ? dice.fresh().thin_problem(true)
+                                                                                            : dice.any_problem(),
+                 dice.plan_of("InOrder", {{"rows", {"16", "64"}}})}; }},
   {"Masked", [](Dice& dice) {
      return Case{dice.rank_update(), "Masked" + dice.one_of({"", "", " with " + dice.direct_plan(),
                                                              " with Precise rows=32 columns=32 parts=2"})}; }},

@@ -1,5 +1,7 @@
 // Hopper kernels for products with a few columns or rows, whose time goes to reading the other input. One
 // launch fills the GPU, and a cluster shares a tile's k without any workspace.
+#include "shim/kinds/built_in/skinny/skinny.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -154,9 +156,47 @@ double rough_us(const Tiling& tiling, int multiprocessors) {
          0.01 * static_cast<double>(tiling.columns) / static_cast<double>(tiling.parts) * turns;
 }
 
+// With their rough times, the fastest first.
+std::vector<std::pair<double, Plan>> ranked_plans(const Kind& kind, const Signature& signature,
+                                                  const Resources& resources) {
+  if (!can_offer(tunable_image_skinny_sm_90a, resources) || !suits(signature)) return {};
+  const Oriented oriented(signature, signature.m >= signature.n ? Matrix::a : Matrix::b);
+  std::vector<std::pair<double, Plan>> found;
+  const auto widest =
+      std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(oriented.v), 8, Skinny::most_columns);
+  for (std::int64_t columns = widest; columns >= std::max<std::int64_t>(8, widest / 4); columns /= 2) {
+    for (const std::int64_t parts : {1, 2, 3, 4, 6, 8}) {
+      if (parts > 1 && is_invariant(signature)) break;
+      // The rows that give each SM one block.
+      const std::int64_t tiles =
+          resources.multiprocessors / parts / divide_up(oriented.v, columns) / signature.batch;
+      const std::int64_t even = round_up(divide_up(oriented.u, std::max<std::int64_t>(tiles, 1)),
+                                         runs_along_k(signature, oriented.x) ? 8 : TmaLayout::slice_rows);
+      for (const std::int64_t rows : {even, std::int64_t{64}, std::int64_t{128}}) {
+        if (rows > Skinny::most_rows) continue;
+        const auto config = with_stages(
+            signature,
+            {.rows_of = static_cast<int>(oriented.x), .rows = rows, .columns = columns, .parts = parts},
+            resources.multiprocessors);
+        if (!config || Tiling(signature, *config).parts != parts) continue;
+        found.emplace_back(rough_us(Tiling(signature, *config), resources.multiprocessors),
+                           table.plan(kind, *config));
+      }
+    }
+  }
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
 class SkinnyKind final : public Kind {
  public:
-  constexpr SkinnyKind() : Kind({"Skinny", 1, Method::built_in, table.parameters()}) {}
+  constexpr SkinnyKind()
+      : Kind({.name = "Skinny",
+              .revision = 1,
+              .method = Method::built_in,
+              .parameters = table.parameters(),
+              .adds_in_order = true}) {}
 
   std::string_view defect_of(const Plan::Values& values) const override {
     const Config config = table.config(values);
@@ -170,36 +210,9 @@ class SkinnyKind final : public Kind {
   }
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
-    const Oriented oriented(signature, signature.m >= signature.n ? Matrix::a : Matrix::b);
-    if (!can_offer(tunable_image_skinny_sm_90a, resources) || !suits(signature) ||
-        oriented.v > 4 * Skinny::most_columns)
-      return {};
-    std::vector<std::pair<double, Plan>> found;
-    const auto widest =
-        std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(oriented.v), 8, Skinny::most_columns);
-    for (std::int64_t columns = widest; columns >= std::max<std::int64_t>(8, widest / 4); columns /= 2) {
-      for (const std::int64_t parts : {1, 2, 3, 4, 6, 8}) {
-        // The rows that give each SM one block.
-        const std::int64_t tiles =
-            resources.multiprocessors / parts / divide_up(oriented.v, columns) / signature.batch;
-        const std::int64_t even = round_up(divide_up(oriented.u, std::max<std::int64_t>(tiles, 1)),
-                                           runs_along_k(signature, oriented.x) ? 8 : TmaLayout::slice_rows);
-        for (const std::int64_t rows : {even, std::int64_t{64}, std::int64_t{128}}) {
-          if (rows > Skinny::most_rows) continue;
-          const auto config = with_stages(
-              signature,
-              {.rows_of = static_cast<int>(oriented.x), .rows = rows, .columns = columns, .parts = parts},
-              resources.multiprocessors);
-          if (!config || Tiling(signature, *config).parts != parts) continue;
-          found.emplace_back(rough_us(Tiling(signature, *config), resources.multiprocessors),
-                             table.plan(*this, *config));
-        }
-      }
-    }
-    std::ranges::sort(found);
-    found.erase(std::unique(found.begin(), found.end()), found.end());
+    if (std::min(signature.m, signature.n) > 4 * Skinny::most_columns) return {};
     std::vector<Offer> offers;
-    for (const auto& [time_us, plan] : found) {
+    for (const auto& [time_us, plan] : ranked_plans(*this, signature, resources)) {
       if (offers.size() < most_candidates) offers.push_back({plan, time_us / 3});
     }
     return offers;
@@ -218,6 +231,20 @@ class SkinnyKind final : public Kind {
 const Kind& skinny_plans() {
   static constexpr SkinnyKind kind;
   return kind;
+}
+
+std::optional<Plan> unsplit_skinny_plan(const Signature& signature, const Resources& resources) {
+  for (const auto& [time_us, plan] : ranked_plans(skinny_plans(), signature, resources)) {
+    if (table.config(plan.values).parts == 1) return plan;
+  }
+  return std::nullopt;
+}
+
+void load_skinny_kernels(Gpu& gpu, const Resources& resources) {
+  if (!can_offer(tunable_image_skinny_sm_90a, resources)) return;
+#define ROW(inputs, columns) "tunable_skinny_" #inputs "_" #columns,
+  for (const char* name : {TUNABLE_SKINNY_KERNELS(ROW)}) gpu.kernel(tunable_image_skinny_sm_90a, name, {});
+#undef ROW
 }
 
 }  // namespace tunable

@@ -109,7 +109,12 @@ class WideProduct final : public BuiltInProduct {
 
 class WideKind final : public Kind {
  public:
-  constexpr WideKind() : Kind({"Wide", 1, Method::built_in, table.parameters()}) {}
+  constexpr WideKind()
+      : Kind({.name = "Wide",
+              .revision = 1,
+              .method = Method::built_in,
+              .parameters = table.parameters(),
+              .adds_in_order = true}) {}
 
   std::string_view defect_of(const Plan::Values& values) const override {
     const Config config = table.config(values);
