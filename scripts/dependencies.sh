@@ -7,6 +7,8 @@
 #   python  virtual environments, to install with pip
 #   test    tools that some tests use; one that can't be had only makes those tests skip, except in CI
 #   lint    what scripts/lint.sh runs
+#   wheel   what scripts/wheel.sh runs
+#   aarch64 a cross-compiler and an emulator
 #   cache   a compiler cache
 #   ci      Clang's sanitizers and fuzzer, a real cuBLAS 12, and with micromamba the oldest nvcc
 #
@@ -70,6 +72,19 @@ ruff==0.14.0 has_wheel ruff-0.14.0
 mypy==1.18.2 has_wheel mypy-1.18.2
 LIST
       ;;
+    wheel)
+      cat <<'LIST'
+python3-venv has_venv
+patchelf has_command patchelf
+auditwheel==6.4.2 has_wheel auditwheel-6.4.2
+LIST
+      ;;
+    aarch64)
+      cat <<'LIST'
+g++-aarch64-linux-gnu has_command aarch64-linux-gnu-g++
+qemu-user has_command qemu-aarch64
+LIST
+      ;;
     cache) echo ccache has_command ccache ;;
     ci)
       cat <<'LIST'
@@ -81,7 +96,7 @@ cuda-nvcc-impl=12.0 has_conda_command nvcc
 LIST
       ;;
     *)
-      echo "dependencies.sh: unknown group '$1': choose build, python, test, lint, cache or ci" >&2
+      echo "dependencies.sh: unknown group '$1': choose build, python, test, lint, wheel, aarch64, cache or ci" >&2
       return 2
       ;;
   esac

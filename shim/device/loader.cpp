@@ -47,7 +47,7 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) SymbolFinder real
 #ifdef __x86_64__
     function = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
 #else
-    function = reinterpret_cast<void*>(&dlsym);  // Nothing hides it here.
+    function = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.17");  // The oldest on aarch64.
 #endif
     __atomic_store_n(&found, function, __ATOMIC_RELAXED);
   }

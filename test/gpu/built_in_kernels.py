@@ -51,7 +51,16 @@ def follows_the_kernel_before(kind, m, n, k):
         "deny",
         ",".join(
             f"kind={other}"
-            for other in ("Algorithm", "Restaged", "Interleaved", "Buffered", "Skinny", "Streamed", "Wide", "Gathered")
+            for other in (
+                "Algorithm",
+                "Restaged",
+                "Interleaved",
+                "Buffered",
+                "Skinny",
+                "Streamed",
+                "Wide",
+                "Gathered",
+            )
             if other != kind
         ),
     )

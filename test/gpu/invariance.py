@@ -51,7 +51,10 @@ class Layer:
         unit = 16 if self.type.itemsize == 1 else dice.choice([1, 8, 64, 64])
         outputs, inputs = (unit * max(1, round(2 ** dice.uniform(5, 12) / unit)) for _ in range(2))
         # PyTorch's integer product refuses 16 rows or fewer.
-        self.batches = [max(size, 17 * (self.name == "int8")) for size in (1, dice.randint(2, 64), dice.randint(65, 4096), 4096)]
+        self.batches = [
+            max(size, 17 * (self.name == "int8"))
+            for size in (1, dice.randint(2, 64), dice.randint(65, 4096), 4096)
+        ]
         self.tuned_batch = dice.choice(self.batches)
         torch.manual_seed(seed)
         self.weight, self.row = self.random(outputs, inputs).T, self.random(1, inputs)
@@ -117,7 +120,9 @@ def bert(torch, make):
         model, tokens = make().to(dtype).eval(), torch.randint(1000, 30000, (256, 48), device="cuda")
         with torch.no_grad():
             outputs = [model(tokens[:batch]) for batch in (1, 2, 3, 4, 7, 8, 16, 17, 32, 64, 100, 128, 256)]
-        found[str(dtype)] = sorted({digest(each.last_hidden_state[0]) + digest(each.pooler_output[0]) for each in outputs})
+        found[str(dtype)] = sorted(
+            {digest(each.last_hidden_state[0]) + digest(each.pooler_output[0]) for each in outputs}
+        )
     return found
 
 
@@ -148,8 +153,13 @@ def main():
         def run(way):
             command = [sys.executable, "-B", __file__, "--serve", way]
             variables = environment(library) | shared | WAYS[way]
-            result = json.loads(subprocess.run(command, env=variables, stdout=subprocess.PIPE, check=True).stdout)
-            print(f"{way}: {result['missed']} calls weren't invariant; signatures by kind: {result['kinds']}", flush=True)
+            result = json.loads(
+                subprocess.run(command, env=variables, stdout=subprocess.PIPE, check=True).stdout
+            )
+            print(
+                f"{way}: {result['missed']} calls weren't invariant; signatures by kind: {result['kinds']}",
+                flush=True,
+            )
             return result
 
         results = dict(zip(WAYS, pool.map(run, WAYS)))
@@ -160,7 +170,9 @@ def main():
         return [name for name, bits in found.items() if len(bits) > 1 or min(bits).startswith("uneven")]
 
     failed, usual = varying("untuned", "captured", "tuned") + varying("bert"), varying("default level")
-    print(f"{len(failed)} layers or models vary: {failed}\nat the default level, {len(usual)} of 200 layers vary")
+    print(
+        f"{len(failed)} layers or models vary: {failed}\nat the default level, {len(usual)} of 200 layers vary"
+    )
     return int(bool(failed) or not usual or any(result["missed"] for result in results.values()))
 
 

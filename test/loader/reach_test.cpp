@@ -6,16 +6,6 @@
 
 using namespace tunable::test;
 
-namespace {
-
-#ifdef __x86_64__
-constexpr bool hooks_dlsym = true;
-#else
-constexpr bool hooks_dlsym = false;
-#endif
-
-}  // namespace
-
 TEST_CASE("Two majors in local plugins each get their own calls, counted once") {
   const Stage stage;
   const Answers answers = stage.play("two_majors", GENERATE("12", "13"));
@@ -53,9 +43,9 @@ TEST_CASE("References without a version reach the cuBLAS that is loaded") {
 
 TEST_CASE("A function found by dlopen and dlsym is tuned, unless HOOK_DLSYM is off") {
   const std::string major = GENERATE("12", "13");
-  const bool wanted = GENERATE(true, false), hooked = wanted && hooks_dlsym;
+  const bool hooked = GENERATE(true, false);
   Stage stage;
-  if (!wanted) stage.environment["TUNABLE_HOOK_DLSYM"] = "0";
+  if (!hooked) stage.environment["TUNABLE_HOOK_DLSYM"] = "0";
   const Answers answers = stage.play("by_handle", major);
   INFO(answers.describe());
   CHECK(answers["right"] == "2");

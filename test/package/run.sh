@@ -27,19 +27,28 @@ try_package() (
   python -m unittest --quiet test_without_preload
 )
 
-git clone --quiet "$root" source
-python3 -m venv builder
-builder/bin/pip wheel --quiet --disable-pip-version-check --wheel-dir "$root/dist" ./source
-rm -rf source
-wheel=$root/dist/tunableshim-$("$build/bin/tunable" --version | cut -d ' ' -f 2)-py3-none-linux_$(uname -m).whl
+# With the tests' own nvcc, whose kernels are compiled already.
+wheel=$(NVCC=$(command -v nvcc) "$root/scripts/wheel.sh")
+[[ $wheel == "$root"/dist/tunableshim-$("$build/bin/tunable" --version | cut -d ' ' -f 2)-py3-none-manylinux_*.whl ]]
 try_package wheel "$wheel"
 try_package git "git+file://$root"
 
 echo "== the wheel holds no CUDA library, and needs nothing that the build did"
 package=$(echo wheel/lib/python*/site-packages/tunableshim)
 [[ $(find "$package" -name '*.so*' -printf '%f') == libtunableshim.so ]]
+cmp "$root/THIRD_PARTY.md" "$package/share/doc/tunableshim/THIRD_PARTY.md"
 needed=$(readelf --dynamic "$package"/bin/* "$package"/lib/*.so | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p')
 if grep -vE '^(lib[cm]\.so\.6|ld-linux.*)$' <<<"$needed"; then exit 1; fi
+
+echo "== the recipe for a base image"
+mkdir image winners home first second
+ln -s "$(wheel/bin/python -c 'import tunableshim; print(tunableshim.library_path())')" image/
+for job in first second; do
+  (cd "$job" && HOME=$work/home LD_PRELOAD=$work/image/libtunableshim.so TUNABLE_FILENAME=$work/winners/results.csv \
+    LD_LIBRARY_PATH=$build/test/fakes sh -c '"$0" -B "$1"' "$work/wheel/bin/python" "$root/test/python/job.py") 2>"$job.log"
+done
+grep -q 'tuning new' first.log
+[[ ! -s second.log && -z $(find home first second -mindepth 1) ]]
 
 echo "== a moved installation"
 cmake --install "$build" --prefix installed >/dev/null

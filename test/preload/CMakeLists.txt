@@ -1,6 +1,9 @@
 # Runs programs in temporary folders, with chosen preloads and libraries.
 file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.cpp)
 add_library(test_runner STATIC ${runner_sources})
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(test_runner PRIVATE EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
+endif()
 
 foreach(plugin torch_cpu no_locks range_printer root_squash)
   add_library(${plugin} MODULE plugins/${plugin}.c)

@@ -108,9 +108,10 @@ TEST_CASE("run ends as its command did, and leaves nothing behind") {
 }
 
 TEST_CASE("run starts a script without a #! line, as a shell does") {
-  const Workbench bench;
-  bench.write("job", "echo \"$1\"; exit 3\n");
-  const Finished finished = bench.shell("chmod +x job; \"$0\" run -q -- ./job 'a b'");
+  const Launcher launcher;
+  launcher.write("job", "echo \"$1\"; exit 3\n");
+  std::filesystem::permissions(launcher / "job", std::filesystem::perms::owner_all);
+  const Finished finished = launcher({"run", "-q", "--", "./job", "a b"});
   CHECK(finished.status == 3);
   CHECK(finished.out == "a b\n");
 }

@@ -96,7 +96,7 @@ Verdict Report::verdict() const {
   if (!rows.empty() && std::ranges::all_of(rows, gains_nothing))
     return {"nothing to gain here: no plan in these results beat cuBLAS's own choice"};
   return {
-      "whether tuning paid off depends on the run: save one with `tunable run --save-stats`, and give it as "
+      "whether tuning paid off depends on the run: save one with 'tunable run --save-stats', and give it as "
       "--stats"};
 }
 

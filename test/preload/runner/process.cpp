@@ -53,6 +53,18 @@ int spawn(const Command& command, int in, int out, int err, pid_t& pid) {
 
   std::vector<std::string> arguments = command.arguments;
   std::vector<std::string> variables = variables_of(command);
+#ifdef EMULATOR
+  // A cross build's programs need it, and their preloads are not for the emulator itself.
+  if (arguments.at(0).starts_with(BUILD_DIR)) {
+    std::vector<std::string> emulator{EMULATOR};
+    const auto is_preload = [](const std::string& variable) { return variable.starts_with("LD_PRELOAD="); };
+    for (const std::string& variable : variables) {
+      if (is_preload(variable)) emulator.insert(emulator.end(), {"-E", variable});
+    }
+    std::erase_if(variables, is_preload);
+    arguments.insert(arguments.begin(), emulator.begin(), emulator.end());
+  }
+#endif
   const int error = posix_spawnp(&pid, arguments.at(0).c_str(), &actions, &attributes,
                                  null_terminated(arguments).data(), null_terminated(variables).data());
   posix_spawnattr_destroy(&attributes);

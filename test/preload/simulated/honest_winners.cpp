@@ -103,7 +103,8 @@ TEST_CASE("a row doesn't claim a kind whose kernels were refused") {
 
 TEST_CASE("a plan that loses back to back doesn't win") {
   const Workplace place;
-  const std::string scale = "all:time=0.2;";
+  // Short enough for overlap to matter, and too long for this machine's own speed to.
+  const std::string scale = "all:time=0.45;";
   Host host(place, {{"FAKE_RULES", scale + "other:back_to_back=2"}});
   CHECK(host.gemm(aligned).reason == "default_won");
   host.ask("fake_set RULES " + scale + "custom=1&tile=15:back_to_back=2");
