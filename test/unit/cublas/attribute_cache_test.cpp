@@ -36,7 +36,8 @@ TEST_CASE("Descriptors that differ only in where they point share an entry, if t
     words(memory)[0] = 7, words(memory)[1] = 0;
     return true;
   };
-  AttributeCache cache(make, reading_word(0), [](void* memory, std::uint64_t address) { words(memory)[1] = address; });
+  AttributeCache cache(make, reading_word(0),
+                       [](void* memory, std::uint64_t address) { words(memory)[1] = address; });
   const auto entry_for = [&](std::uint64_t address) {
     const std::uint64_t descriptor[4] = {7, address};
     return cache.find(descriptor);

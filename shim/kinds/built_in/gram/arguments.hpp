@@ -27,7 +27,8 @@ struct Staircase {
     for (std::uint32_t batch = 0;; ++batch) {
       std::uint32_t skipped = next;
       next = per_batch.take_from(skipped);
-      if ((batch += skipped) >= batches) return;
+      batch += skipped;
+      if (batch >= batches) return;
       for (std::uint32_t top = 0; top < tiles_u; top += band) {
         const std::uint32_t end = top + band < tiles_u ? top + band : tiles_u;
         for (std::uint32_t v = 0; v < tiles_v; ++v) {

@@ -42,7 +42,8 @@ struct InOrderKernel {
     // The next slab, with zeros past its `terms`.
     TUNABLE_DEVICE void load(int terms) {
       UNROLLED(i, loads)
-      values[i] = load_global<Element>(address + i * step, row + i * row_step() < rows && k + i * k_step() < terms);
+        values[i] =
+            load_global<Element>(address + i * step, row + i * row_step() < rows && k + i * k_step() < terms);
       address += slab_step;
     }
 
@@ -82,7 +83,8 @@ struct InOrderKernel {
         };
         UNROLLED(i, 4 * fragments) {
           const Position place = InFragments<>{}(i);
-          const Piece left = piece_of(x, upper + place.u), right = piece_of(y, corner.v + 2 * fragment_pair() + place.v);
+          const Piece left = piece_of(x, upper + place.u),
+                      right = piece_of(y, corner.v + 2 * fragment_pair() + place.v);
           UNROLLED(term, piece) sums[i] = fma(left.terms[term], right.terms[term], sums[i]);
         }
       }
@@ -93,7 +95,9 @@ struct InOrderKernel {
     const std::uint32_t warp = warp_number();
     const Position corner{warp % warps_u * 16, warp / warps_u * 8 * fragments};
     Loader x(product.x, tile.u, product.u, tile.batch), y(product.y, tile.v, product.v, tile.batch);
-    const auto terms_from = [&](std::int64_t k) { return static_cast<int>(min(product.k - k, std::int64_t{slab_k})); };
+    const auto terms_from = [&](std::int64_t k) {
+      return static_cast<int>(min(product.k - k, std::int64_t{slab_k}));
+    };
     Sums sums = {};
     x.load(terms_from(0)), y.load(terms_from(0));
 #pragma unroll 1
@@ -108,7 +112,8 @@ struct InOrderKernel {
     }
     if (corner.v >= Side) return;
     const OutputTile<> output{{tile.u + corner.u + fragment_row(), tile.v + corner.v + 2 * fragment_pair()},
-                              {product.u, product.v}, tile.batch};
+                              {product.u, product.v},
+                              tile.batch};
     with_output_type<Element>(product, [&]<typename Output>(Output /*type*/) TUNABLE_INLINE {
       output.finish<Output>(Epilogue<SumOf<Element>>(product), sums);
       output.store<Output>(product.d, sums);
@@ -125,15 +130,16 @@ struct InOrderKernel {
         if (product.has_pointer_arrays && matrices.address != 0)
           matrices = {load_global<std::uint64_t>(matrices.at(0, 0, tile.batch)), matrices.i, matrices.j};
       };
-      follow_pointer(product.x), follow_pointer(product.y), follow_pointer(product.c), follow_pointer(product.d);
+      follow_pointer(product.x), follow_pointer(product.y), follow_pointer(product.c),
+          follow_pointer(product.d);
       compute(product, tile, slabs[0], slabs[1]);
     }
   }
 };
 
-#define ROW(arithmetic, Element, side)                                         \
+#define ROW(arithmetic, Element, side)                                           \
   TUNABLE_KERNEL(in_order_##arithmetic##_##side, InOrder, InOrder::threads, 2) { \
-    InOrderKernel<Arithmetic::arithmetic, Element, side>::run(call);           \
+    InOrderKernel<Arithmetic::arithmetic, Element, side>::run(call);             \
   }
 TUNABLE_IN_ORDER_KERNELS(ROW)
 

@@ -33,13 +33,15 @@ std::int64_t tiles_of(const Signature& signature, std::int64_t side) {
 bool suits(const Signature& signature, const Resources& resources, std::int64_t side) {
   constexpr int ampere = 80;
   return resources.capability >= ampere && !is_complex(signature.a.type) && !is_rank_update(signature) &&
-         is_within({.activations = true, .wide_output = true}, signature) && tiles_of(signature, side) <= INT32_MAX / 2;
+         is_within({.activations = true, .wide_output = true}, signature) &&
+         tiles_of(signature, side) <= INT32_MAX / 2;
 }
 
 // Small tiles are for products that would leave the GPU or most of a large tile empty.
 std::int64_t likely_side(const Signature& signature, const Resources& resources) {
   const std::int64_t large = tiles_of(signature, large_side), small = tiles_of(signature, small_side);
-  return (large < resources.multiprocessors / 2 || small <= 4 * large) && small <= INT32_MAX / 2 ? small_side : large_side;
+  return (large < resources.multiprocessors / 2 || small <= 4 * large) && small <= INT32_MAX / 2 ? small_side
+                                                                                                 : large_side;
 }
 
 class InOrderProduct final : public BuiltInProduct {
@@ -47,11 +49,13 @@ class InOrderProduct final : public BuiltInProduct {
   InOrderProduct(Gpu& gpu, const Signature& signature, const Rules& rules, std::int64_t side)
       : BuiltInProduct(Oriented::along_lines(signature)),
         call_{product_of(oriented_),
-              {kernels::Divider::by(divide_up(oriented_.v, side)), kernels::Divider::by(divide_up(oriented_.u, side))},
+              {kernels::Divider::by(divide_up(oriented_.v, side)),
+               kernels::Divider::by(divide_up(oriented_.u, side))},
               narrow_count(tiles_of(signature, side))},
         kernel_(gpu.kernel(
             tunable_image_in_order,
-            format("tunable_in_order_{}_{}", is_tf32(signature) ? "tf32" : info(signature.a.type).name, side).c_str(),
+            format("tunable_in_order_{}_{}", is_tf32(signature) ? "tf32" : info(signature.a.type).name, side)
+                .c_str(),
             {InOrder::threads})) {
     needs_.blocks = striding_blocks(call_.tiles, rules);
   }
@@ -90,7 +94,8 @@ class InOrderKind final : public Kind {
   // Elsewhere there is always something faster.
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
     const std::int64_t other = small_side + large_side - likely_side(signature, resources);
-    const bool is_near = other == large_side || tiles_of(signature, large_side) < 4 * resources.multiprocessors;
+    const bool is_near =
+        other == large_side || tiles_of(signature, large_side) < 4 * resources.multiprocessors;
     if (!is_invariant(signature) || !is_near || !suits(signature, resources, other)) return {};
     return {{table.plan(*this, {other})}};
   }
@@ -111,7 +116,8 @@ void load_kernels(Gpu& gpu, const Resources& resources) {
 
 }  // namespace
 
-std::shared_ptr<const Executable> prepare_in_order(const Site& site, const Signature& signature, const Rules& rules) {
+std::shared_ptr<const Executable> prepare_in_order(const Site& site, const Signature& signature,
+                                                   const Rules& rules) {
   const Resources resources = rules.resources();
   try {
     if (!site.gpu.has_in_order_kernels.exchange(true)) load_kernels(site.gpu, resources);
@@ -119,7 +125,8 @@ std::shared_ptr<const Executable> prepare_in_order(const Site& site, const Signa
     // Whatever was loaded may still serve.
   }
   // Hopper's 16-bit `wgmma` gives the bits of `mma.sync`. For fp8 it defines the order itself.
-  if (const std::optional<Plan> plan = bytes_of(signature.a.type) <= 2 ? unsplit_skinny_plan(signature, resources) : std::nullopt) {
+  if (const std::optional<Plan> plan =
+          bytes_of(signature.a.type) <= 2 ? unsplit_skinny_plan(signature, resources) : std::nullopt) {
     if (const Preparation made = prepare_plan({site, signature, *plan, rules}); made.plan)
       return std::static_pointer_cast<const Executable>(made.plan);
   }

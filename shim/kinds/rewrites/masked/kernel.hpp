@@ -58,10 +58,11 @@ template <typename Element>
 using SymmetricMask = Mask<Element, Element>;
 
 // ROW(name, Arguments): the kernel "tunable_<name>".
+// clang-format off
 #define TUNABLE_MASK_KERNELS(ROW)                                                            \
-  ROW(syrk_fp32, SymmetricMask<float>)                                                       \
-  ROW(syrk_fp64, SymmetricMask<double>)                                                      \
+  ROW(syrk_fp32, SymmetricMask<float>) ROW(syrk_fp64, SymmetricMask<double>)                 \
   ROW(syrk_c32, SymmetricMask<Complex<float>>) ROW(syrk_c64, SymmetricMask<Complex<double>>) \
-      ROW(herk_c32, HermitianMask32) ROW(herk_c64, HermitianMask64)
+  ROW(herk_c32, HermitianMask32) ROW(herk_c64, HermitianMask64)
+// clang-format on
 
 }  // namespace tunable::kernels
