@@ -107,7 +107,7 @@ std::vector<std::string> hints_for(const Winner& winner, const std::optional<Pea
   }
   if (signature.a.type == DataType::f32 && signature.compute == ComputeType::f32 && !signature.emulate &&
       !(peaks && is_bound_by_memory(signature, *peaks))) {
-    hints.emplace_back("fp32 uses no tensor cores: TF32 would, if 10-bit inputs are precise enough");
+    hints.emplace_back("fp32 is slow beside TF32, which would do if 10-bit inputs are precise enough");
   }
   if (winner.breadth.budget_ms != Breadth::unhurried && winner.time_ms > 0 && winner.default_ms > 0) {
     hints.emplace_back("the search ran out of time: a higher TUNABLE_SHAPE_BUDGET_MS may find more");
