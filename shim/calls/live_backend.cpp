@@ -1,5 +1,7 @@
 #include "shim/calls/live_backend.hpp"
 
+#include <thread>
+
 #include "shim/device/loading.hpp"
 #include "shim/kinds/built_in/in_order/in_order.hpp"
 #include "shim/trials/gpu_trials.hpp"
@@ -55,7 +57,20 @@ class LiveBackend final : public Backend {
 
   std::shared_ptr<const PreparedPlan> prepare_in_order(const Rules& rules) override {
     const RelaxedCapture relaxed(site_.gpu.driver());
-    return tunable::prepare_in_order(site_, signature_, rules);
+    // Giving up costs the call its invariance, so the context's first load is given longer than others.
+    constexpr std::chrono::seconds first_patience{5};
+    const auto deadline = std::chrono::steady_clock::now() + first_patience;
+    const bool is_first = !site_.gpu.has_tried_in_order_kernels.exchange(true);
+    const LoadGate gate([this] { wait_until_idle(); });
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+      try {
+        return tunable::prepare_in_order(site_, signature_, rules);
+      } catch (const TuningAbandoned& abandoned) {
+        if (abandoned.reason != Reason::stream_busy || !is_first ||
+            std::chrono::steady_clock::now() > deadline)
+          throw;
+      }
+    }
   }
 
   void note_use(const PreparedPlan& plan) override { site_.gpu.note_launch(library_kernels(plan)); }

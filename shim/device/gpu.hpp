@@ -59,7 +59,8 @@ class Gpu {
   bool has_launched(std::uint64_t key) const { return launched_[key % launched_.size()] == key; }
   void note_launch(std::uint64_t key) { launched_[key % launched_.size()] = key; }
 
-  std::atomic<bool> has_in_order_kernels{false};  // See `prepare_in_order`.
+  std::atomic<bool> has_tried_in_order_kernels{false},
+      has_in_order_kernels{false};  // See `prepare_in_order`.
 
   // For the one thread that is tuning. Each is made at first need, and throws CudaError if it can't be.
   CUstream trial_stream(int lane = 0);

@@ -25,7 +25,8 @@ class Backend {
 
   // Waits first if the plan has kernels that aren't loaded.
   virtual Preparation prepare(const Plan& plan, const Rules& rules) = 0;
-  // What runs in Default's place for an invariant signature, if anything can. It never waits.
+  // What runs in Default's place for an invariant signature, if anything can. Only its first success in a
+  // context has to wait.
   virtual std::shared_ptr<const PreparedPlan> prepare_in_order(const Rules& rules) = 0;
   virtual void note_use(const PreparedPlan& plan) = 0;
 

@@ -156,6 +156,8 @@ Commission Deliberation::commission_for(Action action) {
 void Deliberation::retry_later(const TuningAbandoned& abandoned) {
   if (!abandoned.may_pass) {
     revisit_at_ = Entry::never;
+  } else if (is_invariant(entry_.signature) && entry_.in_order == nullptr) {
+    revisit_at_ = ordinal_ + 1;
   } else if (abandoned.reason == Reason::tuner_busy || abandoned.reason == Reason::capturing) {
     revisit_at_ = ordinal_ + 1 + ordinal_ / 8;
   } else {

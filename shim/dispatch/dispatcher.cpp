@@ -123,15 +123,12 @@ Dispatcher::Ran Dispatcher::run_default(Call& call, const PreparedPlan* in_order
 }
 
 Status Dispatcher::run_without_entry(Call& call, Reason reason) noexcept {
-  const Settings& settings = options_.current();
   std::shared_ptr<const PreparedPlan> in_order;
-  if (is_invariant(call.signature))
-    survives([&] {
-      in_order = call.backend()->prepare_in_order({settings, call.signature, call.device().platform});
-    });
-  const Ran ran = run_default(call, in_order.get(), reason, settings);
-  count(ran.reason);
-  return ran.status;
+  const auto prepare = [&] {
+    in_order = call.backend()->prepare_in_order({options_.current(), call.signature, call.device().platform});
+  };
+  if (is_invariant(call.signature)) survives(prepare);
+  return forward(call, reason, in_order.get());
 }
 
 bool Dispatcher::let_pass(Reason reason, const char* name, const Settings& settings) noexcept {
@@ -157,9 +154,10 @@ Dispatcher::Ran Dispatcher::launch_observed(Call& call, const Entry& entry, cons
   return ran;
 }
 
-Status Dispatcher::forward(Call& call, Reason reason) noexcept {
-  count(reason);
-  return call.forward();
+Status Dispatcher::forward(Call& call, Reason reason, const PreparedPlan* in_order) noexcept {
+  const Ran ran = run_default(call, in_order, reason, options_.current());
+  count(ran.reason);
+  return ran.status;
 }
 
 void Dispatcher::tell_of_passing(Reason reason, bool is_first) noexcept {

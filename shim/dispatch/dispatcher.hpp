@@ -72,7 +72,7 @@ class Dispatcher {
   [[gnu::cold, gnu::noinline]] Status dispatch_unknown(Call& call) noexcept;
   [[gnu::noinline]] Status decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept;
   Status run(Call& call, Entry& entry, const Decision& in_force) noexcept;
-  Status forward(Call& call, Reason reason) noexcept;
+  Status forward(Call& call, Reason reason, const PreparedPlan* in_order = nullptr) noexcept;
   Status run_without_entry(Call& call, Reason reason) noexcept;
   static Ran run_default(Call& call, const PreparedPlan* in_order, Reason reason,
                          const Settings& settings) noexcept;

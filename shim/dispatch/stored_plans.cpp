@@ -142,11 +142,7 @@ std::optional<Decision> Deliberation::from_class() {
   if (!row || (!is_measured && settings_.may_tune())) return std::nullopt;
 
   has_borrowed_ = true;
-  // The order in which a library's kernel adds may change with k.
-  const bool is_unproven = is_invariant(entry_.signature) && row->varying->has(Size::k) &&
-                           !row->plan.is_default() &&
-                           row->plan.innermost().kind().traits.method != Method::built_in;
-  if (row->is_pending() || !rules_.accepts(*row) || !can_borrow(entry_.signature) || is_unproven)
+  if (row->is_pending() || !rules_.accepts(*row) || !can_borrow(entry_.signature))
     return Decision{Reason::family_limit};
   if (row->plan.is_default() || !rules_.gains_enough(*row)) return Decision{Reason::default_won};
   Decision decision{Reason::neighbour, row->plan, {}, 0, 0, admit(row->plan, *row).plan};

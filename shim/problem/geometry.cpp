@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 namespace tunable {
@@ -241,8 +242,11 @@ bool could_be_emulated(const Signature& signature) {
 
 Invariance invariance_of(const Signature& signature, double alpha, double beta) {
   const int addends = (beta != 0 ? 1 : 0) + (uses_bias(signature.epilogue) ? 1 : 0);
-  // A negative alpha makes a zero sum -0, or not if it is fused with a zero addend.
-  const bool is_plain = addends == 0 ? alpha > 0 : addends == 1 && alpha == 1 && (beta == 0 || beta == 1);
+  // A power of two doesn't round. A negative one makes a zero sum -0, or not if it is fused with a zero
+  // addend.
+  int exponent = 0;
+  const bool is_plain = addends == 0 ? std::frexp(alpha, &exponent) == 0.5
+                                     : addends == 1 && alpha == 1 && (beta == 0 || beta == 1);
   return is_plain && signature.pointer_mode == PointerMode::host ? Invariance::plain : Invariance::scaled;
 }
 

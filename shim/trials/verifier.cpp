@@ -71,6 +71,7 @@ std::string Verifier::fault_of_default(const PlanUnderTest& by_default) {
 
 std::string Verifier::fault_of(const PlanUnderTest& plan, const PlanUnderTest& by_default) {
   if (default_is_wrong_ && has_side_outputs()) return "nothing trustworthy to compare its side outputs with";
+  if (default_is_wrong_ && is_invariant(signature_)) return "nothing trustworthy to compare its order with";
   std::string fault = run_exact(with_own_scalars_, plan, nullptr, true);
   if (fault.empty())
     fault = run_exact(with_other_scalars_, plan, has_side_outputs() ? &by_default : nullptr, true);

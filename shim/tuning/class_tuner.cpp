@@ -8,8 +8,10 @@ namespace tunable {
 namespace {
 
 // An algorithm has been seen to be wrong for one k alone, and one that divides k as it sees fit treats rows
-// unequally at some sizes. Built-in kernels are right for any size that they take.
-bool can_be_lent(const Plan& plan, Sizes varying) {
+// unequally at some sizes. Built-in kernels are right for any size that they take, and only their order of
+// addition is known at sizes that weren't probed.
+bool can_be_lent(const Plan& plan, const Signature& member, Sizes varying) {
+  if (is_invariant(member)) return plan.innermost().kind().traits.method == Method::built_in;
   const std::optional<Algorithm> algorithm = plan.algorithm();
   return !algorithm || (!varying.has(Size::m) && !varying.has(Size::k) && algorithm->splitk >= 0);
 }
@@ -18,7 +20,7 @@ Winner tune_member(const Signature& member, Sizes varying, const TrialsOpener& o
                    TuningRequest request) {
   SlicedTrials trials(open, member);
   request.allows = [&, allows = request.allows](const Plan& plan) {
-    return can_be_lent(plan, varying) && (!allows || allows(plan)) &&
+    return can_be_lent(plan, member, varying) && (!allows || allows(plan)) &&
            !trials.inspect(plan).value_or(Needs{}).has_edges;
   };
   return tune(trials, settings, request).winner;
@@ -44,7 +46,7 @@ Winner tune_class(const Signature& member, Sizes varying, const TrialsOpener& op
                   TuningRequest request) {
   const auto [smallest, largest] = ends_of_class(member, varying);
   for (Plan& guess : request.guesses) {
-    if (!can_be_lent(guess, varying)) guess = guess.without_algorithm();
+    if (!can_be_lent(guess, member, varying)) guess = guess.without_algorithm();
   }
   Winner winner = tune_member(largest, varying, open, settings, request);
   winner.varying = varying;

@@ -1,5 +1,6 @@
 // Threads, forks and the end of the process.
 #include <algorithm>
+#include <cstdio>
 
 #include "test/catch.hpp"
 #include "test/loader/stage.hpp"
@@ -27,6 +28,10 @@ TEST_CASE("Control calls don't start CUDA, so a child that is forked after them 
 }
 
 TEST_CASE("A fork while another thread tunes hangs nothing and writes nothing twice") {
+#ifdef __SANITIZE_THREAD__
+  return void(
+      std::puts("skipped: the child starts a thread, which this sanitizer can't follow after a fork"));
+#endif
   Stage stage;
   stage.environment["FAKE_RULES"] = stall(3000);
   stage.environment["TUNABLE_RESTAGE"] = "0";  // Or the first product would load the stalling kernel.

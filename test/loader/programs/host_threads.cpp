@@ -182,7 +182,11 @@ SCENARIO(crowd) {
     if (kind == 0) {
       const auto work = [&] {
         control_call(choice, flag);
+#ifdef __SANITIZE_THREAD__
+        return true;  // It can't follow a thread that starts after a fork, as one does for tuning.
+#else
         return plugin().multiply(product);
+#endif
       };
       ++children;
       failed_children += !succeeds(start_child(work, _exit));

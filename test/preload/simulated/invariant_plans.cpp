@@ -39,7 +39,7 @@ TEST_CASE("no library's kernel runs where probes couldn't show its order or its 
   const InvariantPlace place;
   Host host(place);
   for (const char* change : {" k=32", " m=8 n=4", " epilogue=gelu_bias", " alpha=2 beta=1",
-                             " beta=1 epilogue=bias", " alpha=-1"}) {
+                             " beta=1 epilogue=bias", " alpha=-1", " alpha=0.7"}) {
     INFO(change);
     CHECK(host.gemm(layer + change).kernel == "Default");
   }
@@ -58,6 +58,39 @@ TEST_CASE("a typed plan, or one of the default level, doesn't run for an invaria
     host.force(layer, plan);
     CHECK(host.gemm(layer).kernel == "Default");
   }
+}
+
+TEST_CASE("a size class lends an invariant product no library's kernel") {
+  const InvariantPlace place;
+  Host host(place, {{"FAKE_RULES", "n=28:odd_last_row"}});
+  std::set<std::string> bits;
+  for (const char* n : {"8", "12", "20", "26", "28"})
+    bits.insert(host.gemm("m=64 k=128 out=fp32 data=random bits_of=first_column n=" + std::string(n)).bits);
+  CHECK(bits.size() == 1);
+  CHECK_CONTAINS(place.read(results_file), "class=n");
+}
+
+TEST_CASE(
+    "the first invariant call returns while its stream waits for the host, and the next one is invariant") {
+  const InvariantPlace place;
+  Host host(place, {{"FAKE_LOAD_WAITS", "1"}, {"TUNABLE_TUNING", "0"}});
+  host.gemm_switched_off(layer);
+  host.ask("prepare job " + layer);
+  host.ask("hold main");
+  for (int call = 0; call < 2; ++call) host.ask("launch job");
+  CHECK(host.stats()["reasons"]["not_invariant"].integer() == 2);
+  host.ask("release");
+  host.check("job");
+  const std::int64_t gemms = host.count("gemms");
+  host.gemm(layer);
+  CHECK(host.count("gemms") == gemms);
+}
+
+TEST_CASE("a call with a defect or types that cuBLAS refuses doesn't pass for invariant") {
+  const InvariantPlace place;
+  Host host(place);
+  CHECK(host.observe("gemm epilogue=bias offset_bias=1 suggestion=-1").reason == "not_invariant");
+  CHECK(host.observe("gemm type=fp64 compute=fp32 scale_type=fp64 suggestion=-1").status != 0);
 }
 
 TEST_CASE("a late winner takes over an invariant product at once") {

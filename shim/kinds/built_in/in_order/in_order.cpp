@@ -32,7 +32,8 @@ std::int64_t tiles_of(const Signature& signature, std::int64_t side) {
 
 bool suits(const Signature& signature, const Resources& resources, std::int64_t side) {
   constexpr int ampere = 80;
-  return resources.capability >= ampere && !is_complex(signature.a.type) && !is_rank_update(signature) &&
+  return resources.capability >= ampere && accumulator_of(signature.compute) == sum_type_of(signature) &&
+         !is_complex(signature.a.type) && !is_rank_update(signature) &&
          is_within({.activations = true, .wide_output = true}, signature) &&
          tiles_of(signature, side) <= INT32_MAX / 2;
 }
@@ -120,10 +121,11 @@ std::shared_ptr<const Executable> prepare_in_order(const Site& site, const Signa
                                                    const Rules& rules) {
   const Resources resources = rules.resources();
   try {
-    if (!site.gpu.has_in_order_kernels.exchange(true)) load_kernels(site.gpu, resources);
+    if (!site.gpu.has_in_order_kernels) load_kernels(site.gpu, resources);
   } catch (const ImageRefused&) {
     // Whatever was loaded may still serve.
   }
+  site.gpu.has_in_order_kernels = true;
   // Hopper's 16-bit `wgmma` gives the bits of `mma.sync`. For fp8 it defines the order itself.
   if (const std::optional<Plan> plan =
           bytes_of(signature.a.type) <= 2 ? unsplit_skinny_plan(signature, resources) : std::nullopt) {
