@@ -8,8 +8,14 @@
 using namespace tunable;
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  CsvReader reader(LineReader::of_text("input", {data, size}));
-  const ResultsFile file = read_results(reader);
+  ResultsFile file;
+  try {
+    CsvReader reader(LineReader::of_text("input", {data, size}));
+    file = read_results(reader);
+  } catch (const std::runtime_error& error) {
+    require(std::string_view(error.what()).ends_with("isn't valid UTF-16"),
+            "only a broken encoding has a small file refused");
+  }
   platform_of(file.validators);
   WinnerTable table;
   for (const Winner& winner : file.winners) {
