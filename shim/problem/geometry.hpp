@@ -56,6 +56,10 @@ std::int64_t stand_in_stride(const Signature& signature, Matrix matrix);
 // Gives a pointer array's operands their stand-ins' strides and alignments.
 void lay_out_stand_ins(Signature& signature);
 
+inline bool is_tf32(const Signature& signature) {
+  return signature.a.type == DataType::f32 && signature.compute == ComputeType::tf32;
+}
+
 // Whether one call of the classic API can say the layouts, the scalars and the epilogue.
 bool has_classic_layout(const Signature& signature);
 

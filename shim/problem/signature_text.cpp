@@ -17,10 +17,6 @@ using FieldSet = std::bitset<most_signature_fields>;  // One bit for each of sig
 constexpr std::string_view transpose_letters = "NTC";
 constexpr std::string_view tf32_name = "tf32";
 
-bool is_tf32(const Signature& signature) {
-  return signature.a.type == DataType::f32 && signature.compute == ComputeType::tf32;
-}
-
 char letter_of(Transpose transpose) {
   const auto index = static_cast<std::size_t>(transpose);
   return index < transpose_letters.size() ? transpose_letters[index] : '?';

@@ -160,21 +160,12 @@ std::string Verifier::difference_in_bits(const PlanUnderTest& plan, const PlanUn
 std::string Verifier::difference_in_order(const PlanUnderTest& plan, const PlanUnderTest& in_order) {
   constexpr Tolerance none{0, 0, 0};
   const DataType type = signature_.a.type;
-  const auto fill_inputs = [&](const Pattern& pattern) {
-    for (const int role : {Role::a, Role::b}) operands_.fill(role, 0, operands_.seeded_for(role, pattern));
-  };
-  const auto fill_addends = [&] {
-    const Pattern random{Pattern::Kind::uniform, {1}, 501};
-    for (const int copy : {tested, reference})
-      operands_.fill(signature_.in_place ? Role::d : Role::c, copy, random);
-    operands_.fill(Role::of_side(Side::bias), 0, random);
-  };
   operands_.randomize(2);
   // Between a huge first term and its opposite, every addition rounds, so any other grouping shows.
   fill_with_cancelling_terms(std::nullopt, is_fp8(type) ? 16 : 64);
   std::string fault = compare(plan, in_order, none, "another order of addition");
   if (!fault.empty()) return fault;
-  fill_addends();
+  fill_addends({Pattern::Kind::uniform, {1}, 501});
   fault = compare(plan, in_order, none, "C or the bias added elsewhere");
   if (!fault.empty()) return fault;
 
@@ -225,12 +216,17 @@ void Verifier::sprinkle(int role, int copy, std::int64_t first_row) {
   sweep(gpu_, kernels::Sprinkle{view, first_row}, std::max(view.width, view.lines) * view.batches, stream_);
 }
 
-void Verifier::zero_addends() {
-  const Pattern zero{Pattern::Kind::constant, {0}};
-  for (const int copy : {tested, reference})
-    operands_.fill(signature_.in_place ? Role::d : Role::c, copy, zero);
-  if (has(signature_.epilogue, EpiloguePart::bias)) operands_.fill(Role::of_side(Side::bias), 0, zero);
+void Verifier::fill_inputs(const Pattern& pattern) {
+  for (const int role : {Role::a, Role::b}) operands_.fill(role, 0, operands_.seeded_for(role, pattern));
 }
+
+void Verifier::fill_addends(const Pattern& pattern) {
+  for (const int copy : {tested, reference})
+    operands_.fill(signature_.in_place ? Role::d : Role::c, copy, pattern);
+  if (has(signature_.epilogue, EpiloguePart::bias)) operands_.fill(Role::of_side(Side::bias), 0, pattern);
+}
+
+void Verifier::zero_addends() { fill_addends({Pattern::Kind::constant, {0}}); }
 
 // Follows an exact probe, which leaves every scale at 1 and has the gradients pass everything.
 std::string Verifier::compare_with_reference(const PlanUnderTest& plan) {
@@ -282,8 +278,7 @@ std::string Verifier::compare_errors(const PlanUnderTest& plan, const PlanUnderT
   const Driver& driver = gpu_.driver();
   for (const auto& [kind, name, allowed_ratio] :
        plan.emulates ? std::span<const Demand>(of_emulation) : of_others) {
-    for (const int role : {Role::a, Role::b})
-      operands_.fill(role, 0, operands_.seeded_for(role, {kind, {1}, 401}));
+    fill_inputs({kind, {1}, 401});
     zero_addends();
     if (!run(by_default, reference)) return "Default didn't run beside it";
     if (!run(plan, tested)) return did_not_run;

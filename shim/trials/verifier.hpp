@@ -56,6 +56,8 @@ class Verifier {
                       const std::string& fault);
   void compare_side_outputs(double absolute, const std::string& fault);
   void sprinkle(int role, int copy, std::int64_t first_row);
+  void fill_inputs(const kernels::Pattern& pattern);
+  void fill_addends(const kernels::Pattern& pattern);  // C and the bias.
   void zero_addends();
   void check_fences(const PlanUnderTest& subject);
   bool run(const PlanUnderTest& subject, int output_copy);

@@ -40,10 +40,9 @@ bool runs_along_k(const Signature& signature, Matrix input) {
 
 bool suits_tma(const Signature& signature, Matrix input) {
   const DataType type = signature.a.type;
-  const bool is_tf32 = type == DataType::f32 && signature.compute == ComputeType::tf32;
   const bool is_eight_bits = is_fp8(type) && (type == DataType::e4m3 || signature.b.type == DataType::e4m3);
   return fits_a_map(storage(signature, input)) && has_aligned_lines(signature, input) &&
-         (bytes_of(type) == 2 || ((is_tf32 || is_eight_bits) && runs_along_k(signature, input)));
+         (bytes_of(type) == 2 || ((is_tf32(signature) || is_eight_bits) && runs_along_k(signature, input)));
 }
 
 bool suits_tma(const Signature& signature) {

@@ -47,4 +47,14 @@ class TmaInput {
   TiledTensor tensor_;
 };
 
+// For a kernel whose `call` has a `product` that is bound already, and a map for each input.
+template <typename Call>
+Launch launch_with_maps(const Kernel& kernel, Call& call, const TmaInput& x, const TmaInput& y,
+                        unsigned blocks, const Arguments& arguments) {
+  CUresult result = x.map(kernel.driver(), call.product.x.address, call.x_map);
+  if (result == CUDA_SUCCESS) result = y.map(kernel.driver(), call.product.y.address, call.y_map);
+  if (result == CUDA_SUCCESS) result = launch_early(kernel, &call, blocks, arguments);
+  return launch_of(result);
+}
+
 }  // namespace tunable

@@ -66,8 +66,7 @@ bool is_worth_turning(const Signature& signature, Matrix input) {
 // In TF32 it is enough that k runs along the lines of one input, so a copy of the smaller one may do.
 bool is_slow_in_tf32(const Signature& signature) {
   constexpr std::int64_t least_side = 128;  // Below that, a copy costs more than the product.
-  return signature.compute == ComputeType::tf32 && signature.a.type == DataType::f32 &&
-         std::min(signature.m, signature.n) >= least_side &&
+  return is_tf32(signature) && std::min(signature.m, signature.n) >= least_side &&
          storage(signature, Matrix::a).along != Dimension::k &&
          storage(signature, Matrix::b).along != Dimension::k;
 }

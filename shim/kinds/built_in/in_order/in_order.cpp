@@ -22,10 +22,6 @@ struct Config {
 };
 constexpr auto table = table_of<Config>({{&Config::rows, {"rows", small_side, large_side}}});
 
-bool is_tf32(const Signature& signature) {
-  return signature.a.type == DataType::f32 && signature.compute == ComputeType::tf32;
-}
-
 std::int64_t tiles_of(const Signature& signature, std::int64_t side) {
   return divide_up(signature.m, side) * divide_up(signature.n, side) * signature.batch;
 }

@@ -110,10 +110,7 @@ class SkinnyProduct final : public BuiltInProduct {
              const DescriptorSet* /*callers*/) const override {
     Skinny call = call_;
     bind(oriented_, arguments, call.product);
-    CUresult result = x_.map(kernel_.driver(), call.product.x.address, call.x_map);
-    if (result == CUDA_SUCCESS) result = y_.map(kernel_.driver(), call.product.y.address, call.y_map);
-    if (result == CUDA_SUCCESS) result = launch_early(kernel_, &call, needs_.blocks, arguments);
-    return launch_of(result);
+    return launch_with_maps(kernel_, call, x_, y_, needs_.blocks, arguments);
   }
 
  private:
