@@ -2,7 +2,8 @@
 # otherwise OLDEST is the lowest capability that it runs on.
 #
 # Kernels for one architecture are left out if this nvcc can't build them well: both files are then empty. That is
-# an error if REQUIRED. If the environment's KERNEL_IMAGE_CACHE names a folder, builds share their images there.
+# an error if REQUIRED. PORTABLE asks for it. If the environment's KERNEL_IMAGE_CACHE names a folder, builds share their
+# images there.
 cmake_minimum_required(VERSION 3.22)
 
 set(from_source -std=c++20 -I${ROOT} ${SOURCE})
@@ -64,6 +65,11 @@ function(cache_key key)
 endfunction()
 
 nvcc(${from_source} -arch=compute_${OLDEST} -M -MT ${OUTPUT}.fatbin -o ${OUTPUT}.d)
+if(PORTABLE)
+  file(WRITE ${OUTPUT}.ptx "")
+  file(WRITE ${OUTPUT}.fatbin "")
+  return()
+endif()
 if(NOT "$ENV{KERNEL_IMAGE_CACHE}" STREQUAL "")
   cache_key(key)
   set(cached $ENV{KERNEL_IMAGE_CACHE}/${key})

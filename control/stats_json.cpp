@@ -54,6 +54,9 @@ Json json_of(const Device& device) {
   json["capability"] = device.platform.capability;
   json["multiprocessors"] = device.platform.multiprocessors;
   json["cublaslt"] = device.platform.cublas_lt;
+  json["clock_mhz"] = device.platform.clocks.core_mhz;
+  json["bandwidth_gb_s"] = device.platform.clocks.bandwidth;
+  json["fp64_ratio"] = device.platform.clocks.fp64_ratio;
   return json;
 }
 

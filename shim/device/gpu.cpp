@@ -31,6 +31,19 @@ int usable_multiprocessors(const Driver& driver, CUcontext context, CUdevice dev
   return has_share && resource.multiprocessors > 0 ? std::min(count, resource.multiprocessors) : count;
 }
 
+// Some devices don't answer, and one that shares the CPU's memory gives another clock than the memory's.
+Clocks clocks_of(const Driver& driver, CUdevice device) {
+  const auto told = [&](CUdevice_attribute which) {
+    int value = 0;
+    return driver.cuDeviceGetAttribute(&value, which, device) == CUDA_SUCCESS ? value : 0;
+  };
+  const double bandwidth =
+      2e-6 * told(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) * told(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  return {told(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
+          told(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0 ? 0 : static_cast<int>(bandwidth),
+          told(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)};
+}
+
 }  // namespace
 
 Gpu::Gpu(const Driver& driver, CUcontext context, std::uint64_t id, CUdevice ordinal)
@@ -48,6 +61,7 @@ Gpu::Gpu(const Driver& driver, CUcontext context, std::uint64_t id, CUdevice ord
       10 * attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
       attribute(driver, ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   device_.platform.multiprocessors = usable_multiprocessors(driver, context, ordinal);
+  device_.platform.clocks = clocks_of(driver, ordinal);
 }
 
 Gpu* Gpu::find_or_add(const Driver& driver, std::uint64_t id) {

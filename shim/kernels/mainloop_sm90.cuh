@@ -24,6 +24,12 @@ TUNABLE_DEVICE void load_stage(const CUtensorMap& map, const TmaLayout& layout, 
   } while ((box += sharers) < layout.boxes);
 }
 
+// Brings the stage that holds what is left of k after the whole blocks.
+TUNABLE_DEVICE void load_rest(const CUtensorMap& map, const TmaLayout& layout, std::uint32_t to,
+                              std::uint32_t row, std::uint32_t batch, Mbarrier full) {
+  tma_load(to, map, {layout.rest_k, row, layout.rest_block, batch * layout.batch_step}, full);
+}
+
 // How a stage's products reach the sums.
 enum class Accumulation {
   direct,      // By the tensor cores. A stage has one block of k.

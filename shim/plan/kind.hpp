@@ -26,6 +26,7 @@ enum class Method : std::uint8_t {
 struct Resources {
   int capability = 0, multiprocessors = 0;
   std::int64_t staging = 0;  // The most bytes.
+  bool has_fast_fp64 = true;
 };
 
 // A plan that a kind offers to the search.

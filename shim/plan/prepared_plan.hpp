@@ -14,6 +14,7 @@ struct Needs {
   int launches = 1;
   std::int64_t blocks = 0;        // Of the widest launch of a built-in kernel.
   bool divides_k = false;         // Whether a built-in kernel shares one sum among threads.
+  bool starts_early = false;      // Whether one starts while the kernel before it runs.
   bool has_huge_product = false;  // See `is_huge`.
   bool has_edges = false;  // Some outputs come from another kernel than the rest, which the size decides.
 

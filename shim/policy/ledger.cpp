@@ -155,7 +155,7 @@ bool Ledger::is_measured(const Signature& signature) const {
 }
 
 void Ledger::describe(const Signature& signature, Standing& standing, Situation& situation) {
-  const double floor_us = least_us(signature);
+  const double floor_us = practical_floor_us(signature, platform_);
   if (situation.time_us == 0) situation.time_us = floor_us;
   if (situation.own != Situation::Own::nothing || !standing.varying || is_measured(signature)) return;
 
@@ -163,7 +163,7 @@ void Ledger::describe(const Signature& signature, Standing& standing, Situation&
   if (!known.gain) {
     const std::vector<const Winner*> near = relatives_of(signature);
     known.gain =
-        near.empty() ? 0 : 1000 * (near[0]->default_ms - near[0]->time_ms) / least_us(near[0]->signature);
+        near.empty() ? 0 : 1000 * (near[0]->default_ms - near[0]->time_ms) / practical_floor_us(near[0]->signature, platform_);
   }
   situation.gain_us = *known.gain * floor_us;
   situation.class_is_open = can_borrow(signature);
@@ -219,13 +219,6 @@ std::vector<Plan> Ledger::guesses_for(const Signature& signature) const {
       plans.push_back(row->plan);
   }
   return plans;
-}
-
-// A GPU that has no known floor is taken for a fast one, which errs towards not measuring.
-double Ledger::least_us(const Signature& signature) const {
-  const double floor_us = practical_floor_us(signature, platform_);
-  return floor_us > 0 ? floor_us
-                      : 2.5 + std::max(bytes_moved(signature) / 3e6, operations(signature) / 700e6);
 }
 
 }  // namespace tunable

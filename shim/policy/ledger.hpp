@@ -87,7 +87,6 @@ class Ledger {
   static void note_sizes(const Signature& signature, Family& family);
   void join_full_family(const Signature& signature, Standing& standing, Family& family);
   std::vector<const Winner*> relatives_of(const Signature& signature) const;
-  double least_us(const Signature& signature) const;
 
   Platform platform_;
   Breadth::Checks least_checks_ = Breadth::results_only;

@@ -7,24 +7,32 @@
 namespace tunable {
 namespace {
 
-struct DataSheet {
-  std::string_view model;  // Part of the GPU's name. The first match holds.
-  int multiprocessors;
-  Peaks peaks;
+// A multiprocessor's multiply-adds in a cycle.
+struct Rates {
+  double half, single, twice;
 };
 
-constexpr DataSheet data_sheets[] = {
-    {"H100 80GB HBM3", 132, {3350, 989, 67, 67, 0.72}},
-    {"H100 PCIe", 114, {2000, 756, 51, 51}},
-    {"H100 NVL", 132, {3900, 835, 60, 60}},
-    {"NVIDIA H200 NVL", 132, {4800, 835, 60, 60}},
-    {"NVIDIA H200", 132, {4800, 989, 67, 67}},
-    {"A100-SXM4-80GB", 108, {2039, 312, 19.5, 19.5}},
-    {"A100 80GB PCIe", 108, {1935, 312, 19.5, 19.5}},
-    {"A100-SXM4-40GB", 108, {1555, 312, 19.5, 19.5}},
-    {"A100-PCIE-40GB", 108, {1555, 312, 19.5, 19.5}},
-    {"L40S", 142, {864, 362, 91.6, 0}},
-};
+// Each is the most that any GPU of the generation does, and one to come is taken for the fastest so far. A floor
+// that is too low only costs a search.
+Rates rates_of(const Platform& platform) {
+  const int capability = platform.capability;
+  const auto usual = [&]() -> Rates {
+    if (capability == 80) return {1024, 64, 64};
+    if (capability == 87) return {1024, 128, 2};
+    if (capability == 90) return {2048, 128, 128};
+    if (capability < 90 || capability / 10 == 12) return {512, capability < 80 ? 64.0 : 128.0, 2};
+    return {4096, 128, 64};
+  };
+  Rates rates = usual();
+  if (!has_fast_fp64(platform)) rates.twice = rates.single / platform.clocks.fp64_ratio;
+  return rates;
+}
+
+Peaks peaks_at(const Clocks& clocks, const Platform& platform) {
+  const Rates rates = rates_of(platform);
+  const double scale = 2e-6 * clocks.core_mhz * platform.multiprocessors;
+  return {static_cast<double>(clocks.bandwidth), scale * rates.half, scale * rates.single, scale * rates.twice};
+}
 
 double tflops_for(const Signature& signature, const Peaks& peaks) {
   const DataType type = signature.a.type;
@@ -43,14 +51,24 @@ double moving_ms(const Signature& signature, const Peaks& peaks) {
 
 }  // namespace
 
+bool uses_tensor_rates(const Signature& signature) {
+  return bytes_of(signature.a.type) < 4 || info(signature.compute).input_digits < info(DataType::f32).digits;
+}
+
+double arithmetic_rate(const Signature& signature, const Platform& platform) {
+  const Rates rates = rates_of(platform);
+  const double real_products = is_complex(signature.a.type) ? 4 : 1;
+  if (!uses_tensor_rates(signature))
+    return (info(signature.compute).accumulator == DataType::f64 ? rates.twice : rates.single) / real_products;
+  const double speed = signature.compute == ComputeType::tf32 ? 0.5 : bytes_of(signature.a.type) == 1 ? 2 : 1;
+  return speed * rates.half / real_products;
+}
+
+bool has_fast_fp64(const Platform& platform) { return platform.clocks.fp64_ratio <= 4; }
+
 std::optional<Peaks> peaks_of(const Platform& platform) {
-  for (const DataSheet& sheet : data_sheets) {
-    if (platform.gpu.find(sheet.model) != std::string::npos &&
-        platform.multiprocessors == sheet.multiprocessors) {
-      return sheet.peaks;
-    }
-  }
-  return std::nullopt;
+  if (platform.clocks.core_mhz <= 0 || platform.clocks.bandwidth <= 0) return std::nullopt;
+  return peaks_at(platform.clocks, platform);
 }
 
 double floor_ms(const Signature& signature, const Peaks& peaks) {
@@ -64,12 +82,13 @@ bool is_bound_by_memory(const Signature& signature, const Peaks& peaks) {
 }
 
 double practical_floor_us(const Signature& signature, const Platform& platform) {
-  // These fit the winners of an H100.
-  constexpr double launch_us = 2.5, memory_share = 0.96, reached_share = 0.9;
-  const std::optional<Peaks> peaks = peaks_of(platform);
-  if (!peaks) return 0;
-  const Peaks reached{memory_share * peaks->bandwidth, peaks->tensor_share * peaks->half,
-                      reached_share * peaks->single, reached_share * peaks->twice};
+  // These fit the winners of an H100. From that generation on, power limits what large tensor cores keep up.
+  constexpr double launch_us = 2.5, memory_share = 0.96, reached_share = 0.9, powered_share = 0.765;
+  constexpr Clocks of_the_fastest{3000, 8000};
+  const Peaks peaks = peaks_of(platform).value_or(peaks_at(of_the_fastest, platform));
+  const double tensor_share = rates_of(platform).half >= 2048 ? powered_share : memory_share;
+  const Peaks reached{memory_share * peaks.bandwidth, tensor_share * peaks.half, reached_share * peaks.single,
+                      reached_share * peaks.twice};
   return launch_us + 1000 * floor_ms(signature, reached);
 }
 

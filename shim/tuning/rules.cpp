@@ -7,6 +7,7 @@
 
 #include "shim/base/format.hpp"
 #include "shim/plan/block_shapes.hpp"
+#include "shim/problem/floor.hpp"
 
 namespace tunable {
 namespace {
@@ -52,6 +53,7 @@ Rules::Rules(const Settings& settings, const Signature& signature, const Platfor
     : settings_(settings),
       signature_(signature),
       has_sm_target_(signature.sm_target > 0 && signature.sm_target < platform.multiprocessors),
+      has_fast_fp64_(has_fast_fp64(platform)),
       capability_(platform.capability),
       multiprocessors_(has_sm_target_ ? signature.sm_target : platform.multiprocessors),
       restriction_(restriction_of(settings)) {}

@@ -45,7 +45,7 @@ class Rules {
   std::int64_t most_scratch() const;
   std::int64_t most_staging() const { return most_scratch() / 2; }
 
-  Resources resources() const { return {capability_, multiprocessors_, most_staging()}; }
+  Resources resources() const { return {capability_, multiprocessors_, most_staging(), has_fast_fp64_}; }
 
   // Whether the settings dictate split counts, and the count that they give an algorithm.
   bool fixes_splits() const {
@@ -76,7 +76,7 @@ class Rules {
  private:
   const Settings& settings_;
   const Signature& signature_;
-  bool has_sm_target_;
+  bool has_sm_target_, has_fast_fp64_;
   int capability_, multiprocessors_;
   std::uint32_t restriction_;
 };

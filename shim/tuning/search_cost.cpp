@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "shim/problem/floor.hpp"
 #include "shim/problem/geometry.hpp"
 
 namespace tunable {
@@ -22,26 +23,6 @@ double overlapped(double first, double second) {
 }
 
 }  // namespace
-
-bool uses_tensor_rates(const Signature& signature) {
-  return bytes_of(signature.a.type) < 4 || info(signature.compute).input_digits < info(DataType::f32).digits;
-}
-
-double arithmetic_rate(const Signature& signature, const Platform& platform) {
-  const int capability = platform.capability;
-  const double real_products = is_complex(signature.a.type) ? 4 : 1;
-  if (uses_tensor_rates(signature)) {
-    const double for_16_bits = capability / 10 == 10 ? 4096
-                               : capability == 90    ? 2048
-                               : capability == 80    ? 1024
-                                                     : 512;
-    const std::int64_t bytes =
-        signature.compute == ComputeType::tf32 ? 4 : std::min<std::int64_t>(bytes_of(signature.a.type), 2);
-    return for_16_bits * 2 / real(bytes) / real_products;
-  }
-  if (info(signature.compute).accumulator != DataType::f64) return 128 / real_products;
-  return (capability == 90 ? 128 : capability % 10 == 0 && capability < 110 ? 64 : 2) / real_products;
-}
 
 Grid grid_of(const SearchProblem& problem, const Algorithm& algorithm) {
   const Signature& signature = problem.signature;

@@ -7,12 +7,6 @@
 
 namespace tunable {
 
-// False for plain fp32 and for fp64, where the library also has few kernels to choose from.
-bool uses_tensor_rates(const Signature& signature);
-
-// The most multiply-adds that one multiprocessor does in a cycle.
-double arithmetic_rate(const Signature& signature, const Platform& platform);
-
 // How an algorithm lays the product out on the GPU, before K is divided.
 struct Grid {
   BlockShape tile, cluster;    // Never 0 x 0.

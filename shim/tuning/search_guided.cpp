@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "shim/problem/floor.hpp"
 #include "shim/tuning/search_cost.hpp"
 #include "shim/tuning/search_forecast.hpp"
 

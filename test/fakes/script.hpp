@@ -58,13 +58,14 @@ struct Script {
   int context_sm_count = 0, driver_version = 13000, lt_version_12 = 120901, lt_version_13 = 130100;
   int green_streams = 0, cache_mib = 0, exit_ms = 0, refuses_images = 0, built_in_us = 1000;
   int free_mib = 81920, kernel_kib = 0, load_waits = 0, drift_period = 2000, seed = 1, arithmetic = 1;
-  int launch_blocking = 0, launch_us = 2;
+  int launch_blocking = 0, launch_us = 2, clock_mhz = 1980, bandwidth = 3352, fp64_ratio = 2;
   bool equal_times = false;
   double noise = 0, drift = 0, disturb = 0, built_in_error = 0;
   Rules rules;
   std::string trace, report;
 
   int usable_sms(int device) const;
+  int most_shared_bytes(int device) const;  // Of a block.
 };
 
 template <typename Value>

@@ -56,6 +56,7 @@ forced=(
   'gemm m=70 n=19 k=301 op=NT: InOrder rows=16'
   'gemm m=70 n=90 k=77 type=fp32 sm_target=2: InOrder rows=64'
   'gemm m=72 n=9 k=520: Skinny rows_of=a rows=64 columns=16 parts=1 depth=1 buffers=3'
+  'gemm m=72 n=9 k=712: Skinny rows_of=a rows=64 columns=16 parts=1 depth=4 buffers=2'
   'gemm m=200 n=13 k=384: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
   'gemm m=200 n=13 k=1032 epilogue=relu_bias: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
 )

@@ -149,7 +149,6 @@ TEST_CASE("run sums its processes, and report takes the sum") {
 
 TEST_CASE("run's summary leads with the net effect, and gives the distance from the floor") {
   Launcher launcher;
-  launcher.environment["FAKE_GPU_NAME"] = "NVIDIA H100 80GB HBM3";
   const Words lines = lines_with(
       launcher({"run", "--filename=", "--save-stats", "s.json", "--", host(), "gemm m=61"}).err, "tunable: ");
   CHECK_CONTAINS(lines.at(1), "wall time");

@@ -4,6 +4,7 @@
 #include "shim/problem/geometry.hpp"
 #include "test/preload/runner/check_contains.hpp"
 #include "tools/report/comparison.hpp"
+#include "tools/report/known_gpus.hpp"
 #include "tools/report/net_effect.hpp"
 #include "tools/report/paired_times.hpp"
 #include "tools/report/report.hpp"
@@ -128,7 +129,7 @@ TEST_CASE("a report says what emulation would save only where large fp32 product
         tight_signature(type, Transpose::none, Transpose::none, side, side, side), {}, time_ms, time_ms};
   };
   const auto text = [](const Platform& platform, const std::vector<Winner>& winners) {
-    return report_text(make_report({platform, {winners.begin(), winners.end()}}, peaks_of(platform), {}, {}),
+    return report_text(make_report({platform, {winners.begin(), winners.end()}}, known_peaks(platform, {}), {}, {}),
                        10);
   };
   Winner large = cube(DataType::f32, 4096, 2.66);

@@ -5,7 +5,7 @@
 #include "shim/base/format.hpp"
 #include "shim/problem/geometry.hpp"
 #include "shim/tuning/samples.hpp"
-#include "shim/tuning/search_cost.hpp"
+#include "shim/problem/floor.hpp"
 #include "tools/bench/agreement.hpp"
 
 namespace tunable::bench {

@@ -9,6 +9,7 @@
 #include "tools/process/output.hpp"
 #include "tools/process/pattern_files.hpp"
 #include "tools/process/shell_words.hpp"
+#include "tools/report/known_gpus.hpp"
 #include "tools/report/report.hpp"
 
 namespace tunable::cli {
@@ -52,7 +53,7 @@ int report_command(const FileArguments& files, const ReportArguments& arguments)
     refuse_to_overwrite(arguments.html, *inputs);
   const Results results = paths.empty() ? report::results_of(statistics) : load_results(paths, files.strict);
   const std::optional<Peaks> peaks =
-      arguments.bandwidth > 0 ? Peaks{arguments.bandwidth, arguments.tflops} : peaks_of(results.platform);
+      arguments.bandwidth > 0 ? Peaks{arguments.bandwidth, arguments.tflops} : report::known_peaks(results.platform, statistics);
 
   const report::Report report =
       report::make_report(results, peaks, statistics, logged_calls(arguments.calls, files.strict), paths);

@@ -54,7 +54,8 @@ RunStatistics statistics_of(const Json& json) {
   for (const Json& device : json.value("devices", Json::array())) {
     statistics.platforms.insert({device.value("gpu", ""), device.value("capability", 0),
                                  device.value("multiprocessors", 0),
-                                 device.value("cublaslt", std::int64_t{0})});
+                                 device.value("cublaslt", std::int64_t{0}),
+ {device.value("clock_mhz", 0), device.value("bandwidth_gb_s", 0), device.value("fp64_ratio", 0)}});
   }
   const auto add_times = [&](const Json& process, double tuning_ms, double saved_ms) {
     statistics.times.push_back(
@@ -103,7 +104,8 @@ std::string RunStatistics::json() const {
     devices.push_back({{"gpu", platform.gpu},
                        {"capability", platform.capability},
                        {"multiprocessors", platform.multiprocessors},
-                       {"cublaslt", platform.cublas_lt}});
+                       {"cublaslt", platform.cublas_lt},
+ {"clock_mhz", platform.clocks.core_mhz}, {"bandwidth_gb_s", platform.clocks.bandwidth}, {"fp64_ratio", platform.clocks.fp64_ratio}});
   }
   for (const ProcessTimes& process : times) {
     process_times.push_back({{"started_ms", process.started_ms},

@@ -10,7 +10,7 @@
 namespace tunable::report {
 namespace {
 
-// No kernel reaches a data sheet's rates, and the best come to about 1.2 times the floor.
+// No kernel reaches the peak rates, and the best come to about 1.2 times the floor.
 constexpr double near_the_floor = 1.5;
 // A kernel takes a few microseconds to start and to end, whatever it computes.
 constexpr double short_product_ms = 0.010;
@@ -74,10 +74,10 @@ std::string hint_from_floor(const Winner& winner, const Peaks& peaks) {
 
 }  // namespace
 
-// Fitted to an H100: six products of pieces at 72% of the tensor cores' peak, on whole tiles, and the ends.
+// Fitted to an H100: six products of pieces at two thirds of the tensor cores' peak, on whole tiles, and the ends.
 double saved_by_emulation_ms(const Winner& winner, const Platform& platform,
                              const std::optional<Peaks>& peaks) {
-  constexpr double ends_ms = 0.018, share_of_peak = 0.72 / 6, least_gain = 1.2;
+  constexpr double ends_ms = 0.018, share_of_peak = 0.665 / 6, least_gain = 1.2;
   Signature tiled = winner.signature;
   if (platform.capability != 90 || !peaks || tiled.emulate || !could_be_emulated(tiled) ||
       std::min({tiled.m, tiled.n, tiled.k}) < least_emulated_size)

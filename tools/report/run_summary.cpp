@@ -4,6 +4,7 @@
 
 #include "shim/base/format.hpp"
 #include "tools/report/display.hpp"
+#include "tools/report/known_gpus.hpp"
 #include "tools/report/report.hpp"
 
 namespace tunable::report {
@@ -34,7 +35,7 @@ std::string calls_text(const RunStatistics& statistics) {
 std::string slowest_text(const RunStatistics& statistics) {
   constexpr std::size_t most_rows = 3;
   const Results results = results_of(statistics);
-  const std::optional<Peaks> peaks = peaks_of(results.platform);
+  const std::optional<Peaks> peaks = known_peaks(results.platform, statistics);
   const Report report = make_report(results, peaks, statistics, {});
   std::vector<ReportRow> rows = report.rows;
   if (rows.empty()) return "";

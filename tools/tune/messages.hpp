@@ -27,7 +27,8 @@ inline void from_json(const Message& json, Needs& needs) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Candidate, plan, needs, times_us, failure, fault)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Platform, gpu, capability, multiprocessors, cublas_lt)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Clocks, core_mhz, bandwidth, fp64_ratio)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Platform, gpu, capability, multiprocessors, cublas_lt, clocks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, platform, ordinal)
 
 namespace offline {

@@ -19,6 +19,7 @@ class DividedProduct final : public BuiltInProduct {
         kernel_(kernel),
         blocks_(blocks) {
     needs_.blocks = blocks_;
+    needs_.starts_early = true;
     if (parts == 1) return;
     add_parts_.emplace(DirectLaunch::adding(request, parts, partials));
     needs_.staging = partial_bytes(signature_, parts, partials);

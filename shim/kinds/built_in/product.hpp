@@ -6,6 +6,8 @@
 
 namespace tunable {
 
+constexpr int ampere = 80, hopper = 90;  // Compute capabilities.
+
 // The parameter that says which input is the kernels' X, whose rows are the rows of a tile.
 inline constexpr std::string_view input_names[] = {"a", "b"};
 inline constexpr Parameter rows_of_parameter{.name = "rows_of", .words = input_names};

@@ -61,6 +61,15 @@ std::int64_t blocks_of_k(const Signature& signature) { return divide_up(signatur
 
 bool has_whole_blocks(const Signature& signature) { return signature.k % block_k(signature) == 0; }
 
+std::int64_t most_blocks_in_a_stage(const Signature& signature) {
+  const bool takes_rest = runs_along_k(signature, Matrix::a) && runs_along_k(signature, Matrix::b);
+  return has_whole_blocks(signature) || takes_rest ? std::max<std::int64_t>(signature.k / block_k(signature), 1) : 1;
+}
+
+std::int64_t stages_of_k(const Signature& signature, std::int64_t depth) {
+  return divide_up(signature.k / block_k(signature), depth) + (has_whole_blocks(signature) ? 0 : 1);
+}
+
 CUresult launch_early(const Kernel& kernel, const void* call, unsigned blocks, const Arguments& arguments) {
   const EarlyStart start(kernel.driver(), arguments.stream, arguments.may_start_early);
   return kernel.launch(call, blocks, arguments.stream, start.pays());
@@ -73,10 +82,13 @@ TmaInput::TmaInput(const Signature& signature, Matrix input, std::int64_t rows, 
   const std::uint32_t block = narrow_count(block_k(signature)), stage_k = narrow_count(depth) * block;
   const std::uint32_t box_rows = along_k ? narrow_count(is_shared ? rows / 2 : rows) : TmaLayout::slice_rows;
   const std::uint32_t box_bytes = narrow_count(depth) * box_rows * TmaLayout::line_bytes;
+  const std::uint32_t whole = narrow_count(signature.k / block), rest = has_blocks ? signature.k % block : 0;
   layout_ = {.runs_along_k = along_k,
              .k_step = has_blocks ? 0 : stage_k,
              .block_step = has_blocks ? narrow_count(depth) : 0,
              .batch_step = held.stride != 0,
+             .rest_k = rest != 0 ? block : 0,
+             .rest_block = rest != 0 ? whole - 1 : 0,
              .boxes = narrow_count(divide_up(rows, box_rows)),
              .box_rows = box_rows,
              .box_bytes = box_bytes,
@@ -87,8 +99,7 @@ TmaInput::TmaInput(const Signature& signature, Matrix input, std::int64_t rows, 
   const std::uint64_t pitch = round_up(held.ld * held.element_bytes, fast_alignment);
   tensor_ = {
       .type = map_type(held.element_bytes),
-      .sizes = {narrow_count(has_blocks ? block : held.width), narrow_count(held.lines),
-                narrow_count(has_blocks ? held.width / block : 1),
+      .sizes = {narrow_count(has_blocks ? block + rest : held.width), narrow_count(held.lines), has_blocks ? whole : 1,
                 narrow_count(held.stride != 0 ? held.batches : 1)},
       .steps = {pitch, TmaLayout::line_bytes,
                 held.stride != 0 ? static_cast<std::uint64_t>(held.stride * held.element_bytes) : pitch},

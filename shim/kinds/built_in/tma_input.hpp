@@ -6,7 +6,6 @@
 
 namespace tunable {
 
-constexpr int hopper = 90;                          // The compute capability.
 constexpr std::int64_t prefetched_bytes = 4 * mib;  // What memory delivers while a launch is under way.
 
 // Of an image of sm_90a kernels.
@@ -26,8 +25,11 @@ bool can_be_shifted(const Signature& signature, Matrix input);
 
 // Blocks of k, the last of which may be short.
 std::int64_t blocks_of_k(const Signature& signature);
-// A stage can hold several blocks only if none is short.
 bool has_whole_blocks(const Signature& signature);
+// A short block can follow stages of several only where k runs along both inputs' lines. It then has a stage
+// of its own.
+std::int64_t most_blocks_in_a_stage(const Signature& signature);
+std::int64_t stages_of_k(const Signature& signature, std::int64_t depth);
 
 // Of a kernel that waits for the one before by itself.
 CUresult launch_early(const Kernel& kernel, const void* call, unsigned blocks, const Arguments& arguments);

@@ -19,13 +19,15 @@ int attribute_of(int device, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
       return 256 << 10;  // Small, so that rotating operands past it is cheap.
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
-      return 1'980'000;
+      return 1000 * settings->clock_mhz;
     case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE:
-      return 2'619'000;
+      return 1000 * settings->bandwidth;
+    case CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO:
+      return settings->fp64_ratio;
     case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH:
-      return 5120;
+      return 4000;  // So that a megahertz moves a gigabyte a second.
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
-      return 227 << 10;
+      return settings->most_shared_bytes(device);
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
       return 32;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:

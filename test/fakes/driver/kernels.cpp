@@ -1,5 +1,6 @@
 // Modules and launches. Any image stands for the shim's kernels, whose source is compiled here for the CPU.
 // A kernel that has barriers is run as the `run_reference` of its arguments.
+#include <algorithm>
 #include <cstring>
 #include <span>
 #include <type_traits>
@@ -118,6 +119,14 @@ Handles<Module>& modules() {
   return *handles;
 }
 
+bool runs_on(std::string_view name, int capability) {
+  const auto is_one_of = [&](std::initializer_list<std::string> families) {
+    return std::ranges::any_of(families, [&](const auto& family) { return name.starts_with("tunable_" + family); });
+  };
+  if (is_one_of({"skinny", "wide", "emulated", "precise", "gram", "gathered"})) return capability == 90;
+  return capability >= 80 || !is_one_of({"buffered", "streamed", "in_order"});
+}
+
 void start_timed_batch(Stream& stream) {
   stream.timing = true;
   stream.slowdown = random_fraction() < script()->disturb ? 1.5 + 4.5 * random_fraction() : 1;
@@ -165,6 +174,8 @@ CUresult cuModuleUnload(CUmodule handle) {
 
 CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module_handle, const char* name) {
   return driver_call([&] {
+    if (!runs_on(name, of_device(script()->compute_capability, current_context().device)))
+      fail_as_misuse(CUDA_ERROR_NO_BINARY_FOR_GPU, "a kernel for another GPU");
     for (Function& function : look_up(modules(), module_handle, "module")->functions) {
       if (function.kernel->name != name) continue;
       *handle = reinterpret_cast<CUfunction>(&function);
@@ -180,7 +191,8 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
   return driver_call([&] {
     require(handle && parameters && grid_x > 0 && grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1);
     const auto& [kernel, context_id, shared_limit] = *reinterpret_cast<const Function*>(handle);
-    require(shared_bytes <= static_cast<unsigned>(shared_limit));
+    if (shared_bytes > static_cast<unsigned>(shared_limit))
+      fail_as_misuse(CUDA_ERROR_INVALID_VALUE, "a launch with too much shared memory");
     const auto stream = find_stream(stream_handle);
     if (context_id != stream->context->id) {
       fail_as_misuse(CUDA_ERROR_INVALID_HANDLE, "a launch of a kernel that was loaded in another context");
@@ -195,8 +207,10 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void** parameters, void** extra) {
   for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+    const Lock lock;
+    if (of_device(script()->compute_capability, find_stream(config->hStream)->context->device) < 90)
+      return CUDA_ERROR_NOT_SUPPORTED;
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
-      const Lock lock;
       if (script()->driver_version < 12030 && find_stream(config->hStream)->capture)
         return CUDA_ERROR_NOT_SUPPORTED;
       continue;
@@ -218,7 +232,7 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
 
 CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, int value) {
   return driver_call([&] {
-    require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value <= 227 << 10);
+    require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value <= script()->most_shared_bytes(current_context().device));
     reinterpret_cast<Function*>(handle)->shared_limit = value;
   });
 }

@@ -26,6 +26,9 @@ constexpr std::pair<const char*, int Script::*> integers[] = {
     {"DRIFT_PERIOD", &Script::drift_period},
     {"LAUNCH_BLOCKING", &Script::launch_blocking},
     {"LAUNCH_US", &Script::launch_us},
+    {"CLOCK_MHZ", &Script::clock_mhz},
+    {"BANDWIDTH", &Script::bandwidth},
+    {"FP64_RATIO", &Script::fp64_ratio},
     {"SEED", &Script::seed},
     {"ARITHMETIC", &Script::arithmetic},
 };
@@ -83,6 +86,12 @@ void assign(Script& script, const std::string& name, const std::string& value) t
 
 int Script::usable_sms(int device) const {
   return context_sm_count > 0 ? context_sm_count : of_device(sm_count, device);
+}
+
+int Script::most_shared_bytes(int device) const {
+  const int capability = of_device(compute_capability, device);
+  const bool is_large = capability / 10 == 9 || capability / 10 == 10;
+  return (capability < 80 ? 64 : capability == 80 ? 163 : is_large ? 227 : 99) << 10;
 }
 
 std::shared_ptr<const Script> script() {

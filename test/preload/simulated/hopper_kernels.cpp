@@ -26,7 +26,7 @@ TEST_CASE("Hopper kernels win where they are faster and other GPUs never load th
   }
   const SearchingPlace place;
   Host host(place, with(fast_kernels, "FAKE_COMPUTE_CAPABILITY", "80"));
-  CHECK(kind_of(host.gemm(decoding).kernel) == "Algorithm");
+  CHECK(kind_of(host.gemm(decoding).kernel) == "Streamed");
   host.force(ragged, "Wide columns=128 sharers=1");
   CHECK(kind_of(host.gemm(ragged).kernel) != "Wide");
 }

@@ -10,7 +10,6 @@ const std::string results = "tunableshim_results.csv";
 
 TEST_CASE("first sight of a product at the floor times only Default, and still records a row") {
   AutoPlace place;
-  place.environment["FAKE_GPU_NAME"] = "NVIDIA H100 80GB HBM3";
   place.environment["FAKE_RULES"] = "m=64:time=0.01";
   Host host(place);
   CHECK(host.gemm(aligned).reason == "default_won");
@@ -21,7 +20,6 @@ TEST_CASE("first sight of a product at the floor times only Default, and still r
 
 TEST_CASE("a slow product is tried if a plan near its floor could be checked within the budget") {
   AutoPlace place;
-  place.environment["FAKE_GPU_NAME"] = "NVIDIA H100 80GB HBM3";
   place.environment["FAKE_RULES"] = "default:time=3000";
   place.environment["TUNABLE_FILENAME"] = "";
   const auto reason_within = [&](const char* budget_ms) {

@@ -56,7 +56,7 @@ void Replay::wait(double ms) {
 
 // Every product takes twice its floor with Default, and a tenth less with its winner.
 void Replay::store(const Signature& signature, std::optional<Sizes> varying) {
-  const double default_ms = 2e-3 * practical_floor_us(signature, {"NVIDIA H100 80GB HBM3", 90, 132, 130100});
+  const double default_ms = 2e-3 * practical_floor_us(signature, {"NVIDIA H100 80GB HBM3", 90, 132, 130100, {1980, 3352}});
   ledger_.add({.signature = signature,
                .plan = Plan::of(Algorithm{.id = 66}),
                .time_ms = 0.9 * default_ms,

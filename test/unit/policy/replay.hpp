@@ -33,7 +33,7 @@ class Replay {
   void wait(double ms);
   void store(const Signature& signature, std::optional<Sizes> varying);
 
-  Ledger ledger_{{"NVIDIA H100 80GB HBM3", 90, 132, 130100}};
+  Ledger ledger_{{"NVIDIA H100 80GB HBM3", 90, 132, 130100, {1980, 3352}}};
   Account account_;
   std::unordered_map<Signature, Entry, SignatureHash> entries_;
   Request request_;

@@ -13,7 +13,6 @@ extern "C" const Image tunable_image_buffered;
 
 namespace {
 
-constexpr int least_capability = 80;
 constexpr auto table = table_of<BufferedConfig>(
     {{&BufferedConfig::tile, {.name = "outputs", .words = BufferedConfig::tile_names}},
      {&BufferedConfig::rows, {"rows", 1, BufferedConfig::largest_box}},
@@ -29,7 +28,7 @@ bool suits(const Signature& signature, const Resources& resources) {
     return layout.alignment >= bytes_of(layout.type);
   };
   return std::ranges::all_of(std::array{signature.a, signature.b, signature.d}, is_aligned_as_a_whole) &&
-         resources.capability >= least_capability && signature.k <= DirectLaunch::most_items &&
+         resources.capability >= ampere && signature.k <= DirectLaunch::most_items &&
          is_within({.activations = true, .wide_output = true}, signature);
 }
 

@@ -100,6 +100,7 @@ class EmulatedProduct final : public BuiltInProduct {
         add_panel(request.rules, tiling, tile, batch);
     }
     needs_.divides_k = tiling.parts > 1;
+    needs_.starts_early = true;
     if (!tiling.splits_beforehand) return;
     needs_.staging = tiling.tiles_of_y(tiling.panel_tiles, tiling.panel_batches) * tiling.tile_bytes();
     needs_.launches = 2 * static_cast<int>(panels_.size());

@@ -52,6 +52,7 @@ class GramProduct final : public BuiltInProduct {
             format("tunable_gram_{}_{}", info(signature_.a.type).name, config.columns).c_str(),
             {Gram::threads, call_.stages * stage_bytes()})) {
     needs_.blocks = std::min<std::int64_t>(call_.order.count(), request.rules.resources().multiprocessors);
+    needs_.starts_early = true;
   }
 
   Launch run(cublasLtHandle_t /*handle*/, const Arguments& arguments,

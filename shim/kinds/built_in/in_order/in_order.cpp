@@ -27,7 +27,6 @@ std::int64_t tiles_of(const Signature& signature, std::int64_t side) {
 }
 
 bool suits(const Signature& signature, const Resources& resources, std::int64_t side) {
-  constexpr int ampere = 80;
   return resources.capability >= ampere && accumulator_of(signature.compute) == sum_type_of(signature) &&
          !is_complex(signature.a.type) && !is_rank_update(signature) &&
          is_within({.activations = true, .wide_output = true}, signature) &&

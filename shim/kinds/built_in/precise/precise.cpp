@@ -31,7 +31,7 @@ constexpr TileInstance instances[] = {TUNABLE_PRECISE_KERNELS(ROW)};
 #undef ROW
 
 bool suits(const Signature& signature, const Resources& resources) {
-  return resources.capability == hopper && allows_more_precision(signature) &&
+  return resources.capability == hopper && resources.has_fast_fp64 && allows_more_precision(signature) &&
          is_within({.activations = true}, signature) && signature.k <= INT32_MAX / 2;
 }
 

@@ -45,8 +45,8 @@ struct Tiling {
       : oriented(signature, static_cast<Matrix>(config.rows_of)),
         rows(config.rows),
         columns(config.columns),
-        depth(has_whole_blocks(signature) ? std::min(config.depth, blocks_of_k(signature)) : 1),
-        chunks(divide_up(blocks_of_k(signature), depth)),
+        depth(std::min(config.depth, most_blocks_in_a_stage(signature))),
+        chunks(stages_of_k(signature, depth)),
         parts(std::min(config.parts, chunks)),
         stages(std::min(std::max<std::int64_t>(config.stages, 2), divide_up(chunks, parts))),
         tiles_u(divide_up(oriented.u, rows)),
@@ -91,6 +91,7 @@ class SkinnyProduct final : public BuiltInProduct {
                             narrow_count(tiling.parts)})) {
     needs_.blocks = static_cast<std::int64_t>(tiling.blocks());
     needs_.divides_k = tiling.parts > 1;
+    needs_.starts_early = true;
     const std::int64_t bytes_a_k = oriented_.u * bytes_of(signature_.a.type);
     const std::int64_t ahead = prefetched_bytes / bytes_a_k / tiling.parts / signature_.batch;
     call_ = {.parts = Divider::by(tiling.parts),
@@ -121,7 +122,9 @@ class SkinnyProduct final : public BuiltInProduct {
 
 // The configuration with as many stages as are of use, if the tile leaves room for enough.
 std::optional<Config> with_stages(const Signature& signature, Config config, int multiprocessors) {
-  for (config.depth = most_depth; config.depth >= 1; config.depth /= 2) {
+  // The rest of a ragged k takes a whole stage, which only a long sum makes up for.
+  const bool is_short = !has_whole_blocks(signature) && blocks_of_k(signature) < 6 * most_depth * config.parts;
+  for (config.depth = is_short ? 1 : most_depth; config.depth >= 1; config.depth /= 2) {
     config.stages = Skinny::most_stages;
     const Tiling deepest(signature, config);
     // Where blocks take turns on an SM, two of them hide each other's ends.

@@ -32,7 +32,8 @@ TUNABLE_DEVICE void load_edges(const Product& product, TileIndex tile, Edges& ed
 TUNABLE_DEVICE void prefetch_x(const Skinny& call, TileIndex tile, std::uint32_t first_chunk,
                                std::uint32_t element_bytes, std::uint32_t threads) {
   const Product& product = call.product;
-  const std::uint32_t stage_k = call.depth * TmaLayout::line_bytes / element_bytes, k = first_chunk * stage_k;
+  const std::uint32_t stage_k = call.depth * TmaLayout::line_bytes / element_bytes;
+  const std::uint32_t k = min(first_chunk * stage_k, static_cast<std::uint32_t>(product.k));
   const std::uint32_t count = min(call.ahead, static_cast<std::uint32_t>(product.k) - k);
   const std::uint32_t rows = min(call.rows, product.u - tile.u);
   const bool along_k = call.x.runs_along_k;
@@ -97,6 +98,10 @@ TUNABLE_DEVICE void run(const Skinny& call) {
     grid_dependency_sync();
     const std::uint32_t x_bytes = call.x.bytes(), first_lap = min(chunks, call.stages);
     const auto load = [&](std::uint32_t stage, std::uint32_t chunk, Mbarrier full) {
+      if (call.x.rest_k != 0 && first_chunk + chunk + 1 == call.chunks) [[unlikely]] {
+        load_rest(call.x_map, call.x, stage, tile.u, tile.batch, full);
+        return load_rest(call.y_map, call.y, stage + x_bytes, tile.v, tile.batch, full);
+      }
       load_stage(call.x_map, call.x, stage, tile.u, first_chunk + chunk, tile.batch, full);
       load_stage(call.y_map, call.y, stage + x_bytes, tile.v, first_chunk + chunk, tile.batch, full);
     };

@@ -1,5 +1,5 @@
-// Hopper kernels for the smallest products of decoding, where setting up TMA would take a
-// good part of the time.
+// Kernels for decoding on any GPU from Ampere on. On Hopper they serve the smallest products, where setting up
+// TMA would take a good part of the time.
 #include <algorithm>
 #include <cmath>
 
@@ -11,7 +11,7 @@
 
 namespace tunable {
 
-extern "C" const Image tunable_image_streamed_sm_90a;
+extern "C" const Image tunable_image_streamed, tunable_image_streamed_sm_90a;
 
 namespace {
 
@@ -29,9 +29,9 @@ constexpr auto table = table_of<Config>({{&Config::rows_of, rows_of_parameter},
 
 std::int64_t row_bytes(const Signature& signature) { return signature.k * bytes_of(signature.a.type); }
 
-bool suits(const Signature& signature) {
+bool suits(const Signature& signature, const Resources& resources) {
   const bool is_e4m3 = signature.a.type == DataType::e4m3 && signature.b.type == DataType::e4m3;
-  return (bytes_of(signature.a.type) == 2 || is_e4m3) &&
+  return resources.capability >= ampere && (bytes_of(signature.a.type) == 2 || is_e4m3) &&
          is_within({.activations = true, .wide_output = true, .fp8 = true}, signature) &&
          suits_tma(signature) && runs_along_k(signature, Matrix::a) && runs_along_k(signature, Matrix::b) &&
          row_bytes(signature) % fast_alignment == 0;
@@ -61,9 +61,9 @@ double least_us(const Oriented& oriented, std::int64_t rows, std::int64_t column
 
 class StreamedProduct final : public BuiltInProduct {
  public:
-  StreamedProduct(Gpu& gpu, const Oriented& oriented, const Config& config)
+  StreamedProduct(Gpu& gpu, const Image& image, const Oriented& oriented, const Config& config)
       : BuiltInProduct(oriented),
-        kernel_(gpu.kernel(tunable_image_streamed_sm_90a,
+        kernel_(gpu.kernel(image,
                            format("tunable_streamed_{}_{}x{}_{}", info(signature_.a.type).name,
                                   kernel_rows(config.rows, config.columns), config.columns, config.loads)
                                .c_str(),
@@ -76,13 +76,14 @@ class StreamedProduct final : public BuiltInProduct {
     needs_.blocks =
         std::int64_t{call_.order.tiles_u.divisor} * call_.order.tiles_v.divisor * signature_.batch;
     needs_.divides_k = true;
+    needs_.starts_early = &image == &tunable_image_streamed_sm_90a;
   }
 
   Launch run(cublasLtHandle_t /*handle*/, const Arguments& arguments,
              const DescriptorSet* /*callers*/) const override {
     Streamed call = call_;
     bind(oriented_, arguments, call.product);
-    const EarlyStart start(kernel_.driver(), arguments.stream, arguments.may_start_early);
+    const EarlyStart start(kernel_.driver(), arguments.stream, arguments.may_start_early && needs_.starts_early);
     if (!start.pays()) call.ahead = 0;  // The loads themselves follow at once.
     return launch_of(kernel_.launch(&call, needs_.blocks, arguments.stream, start.pays()));
   }
@@ -110,9 +111,7 @@ class StreamedKind final : public Kind {
 
   std::vector<Offer> candidates(const Signature& signature, const Resources& resources) const override {
     const Oriented oriented(signature, signature.m >= signature.n ? Matrix::a : Matrix::b);
-    if (!can_offer(tunable_image_streamed_sm_90a, resources) || !suits(signature) || oriented.v > 64 ||
-        row_bytes(signature) < 256)
-      return {};
+    if (!suits(signature, resources) || oriented.v > 64 || row_bytes(signature) < 256) return {};
     std::vector<Offer> offers;
     const std::int64_t columns = oriented.v <= 8 ? 8 : 16, tiles_v = divide_up(oriented.v, columns);
     // The rows that give every SM as many blocks.
@@ -139,13 +138,12 @@ class StreamedKind final : public Kind {
 
   Preparation prepare(const PreparationRequest& request) const override {
     const Signature& signature = request.signature;
-    if (request.rules.resources().capability != hopper || !suits(signature) ||
-        signature.m * signature.n > INT32_MAX / signature.batch) {
-      return {};
-    }
+    const Resources resources = request.rules.resources();
+    if (!suits(signature, resources) || signature.m * signature.n > INT32_MAX / signature.batch) return {};
     const Config config = table.config(request.plan.values);
     const Oriented oriented(signature, static_cast<Matrix>(config.rows_of));
-    return {std::make_shared<StreamedProduct>(request.site.gpu, oriented, config), {}};
+    const Image& image = can_offer(tunable_image_streamed_sm_90a, resources) ? tunable_image_streamed_sm_90a : tunable_image_streamed;
+    return {std::make_shared<StreamedProduct>(request.site.gpu, image, oriented, config), {}};
   }
 };
 

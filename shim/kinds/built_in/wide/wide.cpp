@@ -50,6 +50,7 @@ class WideProduct final : public BuiltInProduct {
     const std::int64_t clusters =
         std::max<std::int64_t>(request.rules.resources().multiprocessors / sharers, 1);
     needs_.blocks = sharers * std::min<std::int64_t>(call_.order.count, clusters);
+    needs_.starts_early = true;
   }
 
   Launch run(cublasLtHandle_t /*handle*/, const Arguments& arguments,
