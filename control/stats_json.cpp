@@ -13,6 +13,7 @@
 #include "shim/base/stopwatch.hpp"
 #include "shim/hooks/runtime.hpp"
 #include "shim/plan/plan_text.hpp"
+#include "shim/problem/effect_json.hpp"
 #include "shim/problem/signature_text.hpp"
 
 namespace tunable::control {
@@ -112,6 +113,7 @@ std::string stats_json(bool has_exited) {
   json["tuning"]["signatures"] = statistics.signatures_tuned;
   json["tuning"]["attempts"] = statistics.tuning_attempts;
   json["tuning"]["time_ms"] = statistics.tuning_ms;
+  json["effect"] = statistics.effect;
   json["device_memory_bytes"] = statistics.scratch_bytes;
   json["results_file"] = devices.empty() ? "" : archive.results_path(settings, devices[0]);
   json["plans_digest"] = format("{:016x}", archive.digest(settings));

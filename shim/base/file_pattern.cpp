@@ -24,6 +24,7 @@ std::string literal_pattern(std::string_view path) {
 }
 
 std::string expand_pattern(std::string_view pattern, int device_ordinal) {
+  if (!starts_at_home(pattern) && pattern.find('%') == std::string_view::npos) return std::string(pattern);
   std::string path(starts_at_home(pattern) ? home_folder() : "");
   if (!path.empty()) pattern.remove_prefix(1);
   for (std::size_t i = 0; i < pattern.size(); ++i) {

@@ -7,6 +7,7 @@
 #include "shim/calls/determinism.hpp"
 #include "shim/calls/live_backend.hpp"
 #include "shim/calls/lt_reader.hpp"
+#include "shim/device/resources.hpp"
 #include "shim/kernels/view.hpp"
 #include "shim/kinds/executable.hpp"
 
@@ -123,7 +124,15 @@ bool LiveCall::take_in_new_requests(const Settings& settings) {
   return false;
 }
 
-bool LiveCall::is_being_captured() const { return capture_of(gpu_->driver(), arguments_.stream).has_value(); }
+std::optional<std::uint64_t> LiveCall::capture() const noexcept {
+  const std::optional<Capture> found = capture_of(gpu_->driver(), arguments_.stream);
+  return found ? std::optional(found->id) : std::nullopt;
+}
+
+bool LiveCall::stream_has_drained() const noexcept {
+  const RelaxedCapture relaxed(gpu_->driver());
+  return gpu_->driver().cuStreamQuery(arguments_.stream) == CUDA_SUCCESS;
+}
 
 std::unique_ptr<Backend> LiveCall::backend() const {
   return make_live_backend({*gpu_, *lt_, handle_, is_being_captured()}, classic_, signature, arguments_,

@@ -17,7 +17,8 @@ class LiveCall : public Call {
   bool take_in_new_requests(const Settings& settings) final;
   Launch run(const PreparedPlan& plan, const Settings& settings) noexcept final;
   Device device() const final { return gpu_->device(lt_->version); }
-  bool is_being_captured() const final;
+  std::optional<std::uint64_t> capture() const noexcept final;
+  bool stream_has_drained() const noexcept final;
   bool shows_spread_over_streams() const noexcept final {
     return gpu_->spread().is_shown_by(arguments_.stream);
   }

@@ -37,8 +37,8 @@ Clocks clocks_of(const Driver& driver, CUdevice device) {
     int value = 0;
     return driver.cuDeviceGetAttribute(&value, which, device) == CUDA_SUCCESS ? value : 0;
   };
-  const double bandwidth =
-      2e-6 * told(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) * told(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  const double bandwidth = 2e-6 * told(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                           told(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
   return {told(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
           told(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0 ? 0 : static_cast<int>(bandwidth),
           told(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)};

@@ -12,14 +12,13 @@ namespace tunable {
 
 // Same bits, and same nodes.
 Decision Deliberation::keeping_bits_and_nodes(Decision wanted) {
-  const std::optional<Decision> known = history_.first_run(entry_);
-  if (!known || known->plan != wanted.plan) wanted = within_memory(std::move(wanted));
-  Decision first = history_.claim_first_run(entry_, wanted, epoch_);
-  if (first.plan == wanted.plan) return wanted;
+  if (wanted.prepared && !history_.ran_first(entry_, wanted.plan)) wanted = within_memory(std::move(wanted));
+  std::optional<Decision> other = history_.claim_first_run(entry_, wanted, epoch_);
+  if (!other) return wanted;
 
-  first = as_at_first(std::move(first));
+  Decision first = as_at_first(std::move(*other));
   if (!wanted.prepared && !first.prepared) return wanted;
-  if (!wanted.prepared || !gives_same_bits(wanted.plan, first.plan)) return first;
+  if (!wanted.prepared || !gives_same_bits(wanted, first.plan)) return first;
   wanted.first = std::make_shared<const Decision>(std::move(first));
   wanted.style = call_.style_digest();
   return wanted;
@@ -36,7 +35,7 @@ bool Deliberation::has_kernel_in_order() {
 // A plan that has run once must get its memory ever after, if need be on the host. So it doesn't start
 // without.
 Decision Deliberation::within_memory(Decision wanted) {
-  if (!wanted.prepared || call_.has_memory_for(*wanted.prepared, settings_)) return wanted;
+  if (call_.has_memory_for(*wanted.prepared, settings_)) return wanted;
   if (!wanted.prepared_fallback || !call_.has_memory_for(*wanted.prepared_fallback, settings_))
     return {Reason::no_scratch};
   return {Reason::no_scratch, wanted.fallback, {}, 0, 0, wanted.prepared_fallback};
@@ -54,16 +53,20 @@ Decision Deliberation::as_at_first(Decision first) {
   return first;
 }
 
-bool Deliberation::gives_same_bits(const Plan& plan, const Plan& first) {
+bool Deliberation::gives_same_bits(const Decision& wanted, const Plan& first) {
   if (is_invariant(entry_.signature)) return true;
+  const Plan& plan = wanted.plan;
   const BitsQuestion question{plan, call_.style_digest(), epoch_};
-  if (const std::optional<bool> known = history_.gives_same_bits(entry_, question)) return *known;
+  const std::optional<bool> known = history_.locked([&] {
+    return entry_.last_bits_question == question ? std::optional(entry_.had_same_bits) : std::nullopt;
+  });
+  if (known) return *known;
   try {
     if (call_.is_being_captured())
       throw TuningAbandoned(Reason::capturing, "a capture would keep the first plan");
     // Sizes that vary are many, so their comparisons must pay, and wait for the account.
     if (has_borrowed_ &&
-        !(is_worth_comparing(ordinal_, time_us_, gain_us_) && measurer_.has_a_slice(settings_)))
+        !(is_worth_comparing(ordinal_, wanted.time_us, wanted.gain_us()) && measurer_.has_a_slice(settings_)))
       throw TuningAbandoned(Reason::family_limit, "a comparison isn't due");
     const auto compare = [=](PlanChecks& checks) {
       return checks.give_same_bits(plan, first) ? "" : "other bits";
@@ -71,7 +74,7 @@ bool Deliberation::gives_same_bits(const Plan& plan, const Plan& first) {
     const bool are_same = check(compare).empty();
     log::write(log::Channel::info, "{}: {} has {} bits as {}, which ran first", to_text(entry_.signature),
                to_text(plan), are_same ? "the same" : "not the same", to_text(first));
-    history_.note_bits(entry_, question, are_same);
+    history_.locked([&] { entry_.last_bits_question = question, entry_.had_same_bits = are_same; });
     return are_same;
   } catch (const TuningAbandoned& abandoned) {
     if (abandoned.may_pass) revisit_at_ = std::min(revisit_at_, 2 * ordinal_);
@@ -93,14 +96,15 @@ Preparation Deliberation::admit(const Plan& plan, const Winner& row) {
       ((row.was_measured() && row.default_ms > 0) || row.is_pending() || is_invariant(entry_.signature));
   if (!selects && !is_old) return preparation;
 
-  std::optional<std::string> fault = history_.fault_of(entry_, plan);
+  std::optional<std::string> fault = history_.locked(
+      [&] { return entry_.faults.contains(plan) ? std::optional(entry_.faults[plan]) : std::nullopt; });
   if (!fault) {
     fault = check([=](PlanChecks& checks) {
       const std::string found = selects ? checks.fault_with_special_values(plan) : "";
       return found.empty() && is_old ? checks.fault_beside_default(plan) : found;
     });
     if (!fault->empty()) log::write(log::Channel::error, "rejected {}: {}", to_text(plan), *fault);
-    history_.note_fault(entry_, plan, *fault);
+    history_.locked([&] { entry_.faults[plan] = *fault; });
   }
   if (fault->empty()) return preparation;
   if (is_invariant(entry_.signature)) return {nullptr, "it doesn't give the bits that invariance asks for"};

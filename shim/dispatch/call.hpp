@@ -57,7 +57,11 @@ class Call {
   virtual Launch run(const PreparedPlan& plan, const Settings& settings) noexcept = 0;
 
   virtual Device device() const = 0;
-  virtual bool is_being_captured() const = 0;
+  // The number of the capture that its stream is in.
+  virtual std::optional<std::uint64_t> capture() const noexcept = 0;
+  bool is_being_captured() const { return capture().has_value(); }
+  // Outside a capture.
+  virtual bool stream_has_drained() const noexcept = 0;
 
   // True for the one call that shows its context to run products side by side.
   virtual bool shows_spread_over_streams() const noexcept = 0;

@@ -19,7 +19,7 @@ namespace tunable {
 struct Decision {
   Reason reason{};
   Plan plan, fallback;
-  double time_ms = 0, default_ms = 0;
+  double time_us = 0, default_us = 0;  // 0 where unknown. Estimates, for the plan of a class.
   std::shared_ptr<const PreparedPlan> prepared, prepared_fallback;  // Null for Default.
 
   // Set where the plan took over from the one that the signature first ran. Their bits were compared in one
@@ -28,6 +28,9 @@ struct Decision {
   std::uint64_t style = 0;
 
   bool watches_captures = false;
+
+  double gain_us() const { return time_us > 0 && default_us > 0 ? default_us - time_us : 0; }
+  Decision unprepared() const { return {reason, plan, {}, time_us, default_us}; }
 
   const Decision& applying_to(const Call& call) const {
     return first && (call.style_digest() != style || call.is_being_captured()) ? *first : *this;
@@ -48,6 +51,7 @@ struct Decision {
 struct FirstRun {
   Decision decision;
   std::uint64_t epoch = 0;
+  bool is_apart = false;  // It binds no other context.
 };
 
 // Whether a plan gives the first run's bits depends on the style of the call, and on the settings.
@@ -100,10 +104,10 @@ class DecisionTable {
   DecisionTable(const DecisionTable&) = delete;
   DecisionTable& operator=(const DecisionTable&) = delete;
 
-  Entry* find(const Call& call) const {
-    const Hash key = key_of(call);
-    return find_from(buckets_[key.place_among(buckets_.size())].load(std::memory_order_acquire), call,
-                     key.value());
+  Entry* find(std::uint64_t site, const Signature& signature) const {
+    const Hash key = key_of(site, signature);
+    return find_from(buckets_[key.place_among(buckets_.size())].load(std::memory_order_acquire), site,
+                     signature, key.value());
   }
 
   // The entry, whether this thread or another made it, and whether it is new. Null if the table is full.
@@ -122,18 +126,16 @@ class DecisionTable {
 
  private:
   // Signatures are compared in full, so their words are only folded, which is quicker than mixing each.
-  static Hash key_of(const Call& call) {
+  static Hash key_of(std::uint64_t site, const Signature& signature) {
     using Words = std::array<std::uint64_t, sizeof(Signature) / sizeof(std::uint64_t)>;
     std::uint64_t folded = 0;
 #pragma GCC unroll 64
-    for (const std::uint64_t word : std::bit_cast<Words>(call.signature))
-      folded = std::rotl(folded, 19) + word;
-    return Hash().add(call.site, folded);
+    for (const std::uint64_t word : std::bit_cast<Words>(signature)) folded = std::rotl(folded, 19) + word;
+    return Hash().add(site, folded);
   }
 
-  static Entry* find_from(Entry* entry, const Call& call, std::uint64_t key) {
-    while (entry != nullptr &&
-           (entry->key != key || entry->site != call.site || entry->signature != call.signature)) {
+  static Entry* find_from(Entry* entry, std::uint64_t site, const Signature& signature, std::uint64_t key) {
+    while (entry != nullptr && (entry->key != key || entry->site != site || entry->signature != signature)) {
       entry = entry->next;
     }
     return entry;

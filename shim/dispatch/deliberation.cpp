@@ -8,23 +8,34 @@
 #include "shim/problem/signature_text.hpp"
 
 namespace tunable {
+namespace {
 
 using Action = Choice::Action;
 
-Decision Deliberation::decide() {
+constexpr int most_attempts = 4;
+
+}  // namespace
+
+const Decision& Deliberation::decide() {
   Decision decision;
   try {
     backend_->prepare_to_wait();
     decision = wanted();
   } catch (const TuningAbandoned& abandoned) {
-    retry_later(abandoned);
-    decision = {abandoned.reason};
+    decision = {retry_later(abandoned)};
   }
-  if (decision.reason == Reason::required) return decision;
-  decision = keeping_bits_and_nodes(std::move(decision));
+  if (decision.reason != Reason::required) decision = keeping_bits_and_nodes(std::move(decision));
   if (decision.prepared) backend_->note_use(*decision.prepared);
-  decision.watches_captures = is_watched_ || decision.reason == Reason::family_limit;
-  return decision;
+  decision.watches_captures = placement_.is_watched || decision.reason == Reason::family_limit;
+
+  const Decision* before = entry_.decision.load(std::memory_order_acquire);
+  if (before == nullptr || before->reason != decision.reason || entry_.epoch != epoch_) {
+    const bool is_untuned = info(decision.reason).outcome == Outcome::untuned;
+    if (is_untuned) notices::left_untuned(entry_.signature, decision.reason, settings_);
+    if (settings_.record_untuned && (is_untuned ? decision.reason != Reason::late_winner : has_borrowed_))
+      archive_.record_untuned(settings_, entry_.device, entry_.signature);
+  }
+  return history_.publish(entry_, std::move(decision), revisit_at_, epoch_);
 }
 
 Decision Deliberation::wanted() {
@@ -42,19 +53,21 @@ Decision Deliberation::wanted() {
 // Returns why the signature has no winner, in case it hasn't.
 Reason Deliberation::measure_if_due() {
   const bool is_solvers = is_spared();
-  history_.with_ledger(entry_, [&](Ledger& ledger) {
-    ledger.demand(backend_->is_spread_over_streams(), settings_.shape_budget_ms);
+  const std::optional<Reason> lasting_failure = history_.locked([&] {
     Standing& standing = entry_.standing;
-    if (entry_.epoch != epoch_ || !standing.sight) {
-      standing.sight = Sight::solver;
-      if (!is_solvers) ledger.meet(entry_.signature, standing, settings_.family_limit);
+    if (entry_.epoch != epoch_) entry_.failed_attempts = 0;
+    if (entry_.epoch != epoch_ || !standing.placement) {
+      standing.placement = is_solvers
+                               ? Placement{Sight::solver}
+                               : ledger_->meet(entry_.signature, standing, class_, settings_.family_limit);
     }
-    sight_ = standing.sight.value_or(Sight::early);
-    varying_ = standing.varying;
-    is_watched_ = standing.is_watched && !standing.was_captured;
+    placement_ = *standing.placement;
+    placement_.is_watched &= !standing.was_captured;
+    standing.placement->is_first_of_layer = false;
+    return entry_.failed_attempts >= most_attempts ? std::optional(entry_.last_failure) : std::nullopt;
   });
-  if (const std::optional<Reason> failure = history_.lasting_failure(entry_)) return *failure;
-  if (own_ <= Situation::Own::improvable) look_in_files();
+  if (lasting_failure) return *lasting_failure;
+  if (own_ <= Situation::Own::improvable || placement_.is_first_of_layer) look_in_files();
 
   const Situation now = situation();
   const auto [action, again_at] = choose(now);
@@ -62,11 +75,10 @@ Reason Deliberation::measure_if_due() {
   try {
     if (action != Action::run) carry_out(action);
   } catch (const TuningAbandoned& abandoned) {
-    retry_later(abandoned);
-    return abandoned.reason;
+    return retry_later(abandoned);
   }
-  if (sight_ == Sight::early) return now.is_captured ? Reason::capturing : Reason::plan_refused;
-  return sight_ == Sight::solver ? Reason::solver_call : Reason::family_limit;
+  if (now.sight == Sight::early) return now.is_captured ? Reason::capturing : Reason::plan_refused;
+  return now.sight == Sight::solver ? Reason::solver_call : Reason::family_limit;
 }
 
 bool Deliberation::is_spared() const {
@@ -76,13 +88,12 @@ bool Deliberation::is_spared() const {
 
 Situation Deliberation::situation() {
   Situation now{.own = own_,
-                .sight = sight_,
+                .sight = placement_.sight,
                 .is_captured = call_.is_being_captured(),
                 .calls = ordinal_,
-                .time_us = time_us_,
+                .time_us = stored_ ? stored_->time_us : 0,
                 .has_a_slice = measurer_.has_a_slice(settings_)};
-  history_.with_ledger(entry_,
-                       [&](Ledger& ledger) { ledger.describe(entry_.signature, entry_.standing, now); });
+  history_.locked([&] { ledger_->describe(entry_.signature, entry_.standing, class_, now); });
   return now;
 }
 
@@ -93,52 +104,57 @@ void Deliberation::carry_out(Action action) {
   archive_.refresh(settings_, entry_.device);
   look_up();
   if (own_ == before) {
-    measure(*turn_, action);
+    measure(action);
     look_up();
   }
   // Neither is done twice, even if what came of it can't be used.
-  if (action == Action::survey)
-    history_.with_ledger(entry_, [&](Ledger&) { entry_.standing.sight = sight_ = Sight::later; });
+  if (action == Action::survey) {
+    placement_.sight = Sight::later;
+    history_.locked([&] { entry_.standing.placement = placement_; });
+  }
   if (action == Action::tune && own_ <= Situation::Own::judged_alone) own_ = Situation::Own::final;
   Situation after = situation();
   after.has_a_slice = false;
   revisit_at_ = choose(after).again_at;
 }
 
-void Deliberation::measure(Measurer::Turn& turn, Action action) {
+void Deliberation::measure(Action action) {
   const Measurer::Keeper keep = [&](const Winner& row, const Commission& commission) {
     archive_.add(settings_, entry_.device, row, commission.varying_in_cache);
     notices::tuned(row);
-    if (row.signature != entry_.signature) return;
-    for (const Plan& verified : {row.plan, row.fallback}) history_.note_fault(entry_, verified, "");
+    if (row.signature == entry_.signature)
+      history_.locked([&] { entry_.faults[row.plan] = entry_.faults[row.fallback] = ""; });
   };
   Commission commission = commission_for(action);
   if (commission.signatures.empty()) return;
-  turn.require_leave();
+  turn_->require_leave();
   notices::tuning_starts(archive_.results_path(settings_, entry_.device));
   try {
-    if (action == Action::tune || action == Action::survey) return turn.measure(std::move(commission), keep);
-    turn.measure_a_slice(entry_.site, std::move(commission), keep);
+    if (action == Action::tune || action == Action::survey)
+      return turn_->measure(std::move(commission), keep);
+    turn_->measure_a_slice(entry_.site, std::move(commission), keep);
   } catch (const TuningAbandoned& abandoned) {
     log::write(log::Channel::error, "tuning {} was given up: {}", to_text(entry_.signature),
                abandoned.what());
-    history_.note_failure(entry_, abandoned);
+    history_.locked([&] {
+      entry_.last_failure = abandoned.reason;
+      entry_.failed_attempts = abandoned.may_pass ? entry_.failed_attempts + 1 : most_attempts;
+    });
     throw;
   }
 }
 
 Commission Deliberation::commission_for(Action action) {
-  Commission commission{{entry_.signature}, {}, {}, &entry_.tuning_us, varying_};
+  Commission commission{{entry_.signature}, {}, {}, &entry_.tuning_us, placement_.varying};
   TuningRequest& request = commission.request;
   const bool is_for_classes = action == Action::survey || action == Action::slice_of_class;
-  history_.with_ledger(entry_, [&](Ledger& ledger) {
-    if (action == Action::survey)
-      commission.signatures = ledger.survey_for(entry_.signature, entry_.standing);
+  history_.locked([&] {
+    if (action == Action::survey) commission.signatures = ledger_->survey_for(entry_.signature, placement_);
     if (is_for_classes || settings_.search == Search::automatic)
-      request.guesses = ledger.guesses_for(entry_.signature);
+      request.guesses = ledger_->guesses_for(entry_.signature);
   });
   if (is_for_classes) {
-    commission.varying = varying_;
+    commission.varying = placement_.varying;
     request.search = Search::automatic;
     request.scope = TuningRequest::Scope::first_choices;
     // The classes nearest to the call are the likeliest to be used, and a graph keeps its plan for good.
@@ -153,7 +169,7 @@ Commission Deliberation::commission_for(Action action) {
 }
 
 // At calls 2, 8, 64, 512 and so on, unless it was only another's turn.
-void Deliberation::retry_later(const TuningAbandoned& abandoned) {
+Reason Deliberation::retry_later(const TuningAbandoned& abandoned) {
   if (!abandoned.may_pass) {
     revisit_at_ = Entry::never;
   } else if (is_invariant(entry_.signature) && entry_.in_order == nullptr) {
@@ -163,6 +179,7 @@ void Deliberation::retry_later(const TuningAbandoned& abandoned) {
   } else {
     revisit_at_ = ordinal_ * (ordinal_ == 1 ? 2 : ordinal_ == 2 ? 4 : 8);
   }
+  return abandoned.reason;
 }
 
 }  // namespace tunable

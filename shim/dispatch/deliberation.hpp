@@ -15,12 +15,13 @@ class Deliberation {
   // What all deliberations share.
   struct Shared {
     Archive& archive;
-    History& history;
-    Measurer& measurer;
+    History history;
+    Measurer measurer;
   };
 
-  Deliberation(const Shared& shared, Call& call, Entry& entry, std::uint64_t ordinal,
-               const Settings& settings, std::uint64_t epoch)
+  // For call number `ordinal` of the entry. `epoch` was read before `settings`.
+  Deliberation(Shared& shared, Call& call, Entry& entry, std::uint64_t ordinal, const Settings& settings,
+               std::uint64_t epoch)
       : archive_(shared.archive),
         history_(shared.history),
         measurer_(shared.measurer),
@@ -32,11 +33,8 @@ class Deliberation {
         settings_(settings),
         rules_(settings, entry.signature, entry.device.platform) {}
 
-  Decision decide();
-  // The number of the call at which the decision ends.
-  std::uint64_t revisit_at() const { return revisit_at_; }
-  // Whether the decision is its class's.
-  bool has_borrowed() const { return has_borrowed_; }
+  // Leaves the decision in the entry, for the calls to come.
+  const Decision& decide();
 
  private:
   // The best that is known or can be measured, whatever the signature has run so far.
@@ -45,9 +43,9 @@ class Deliberation {
   bool is_spared() const;
   Situation situation();
   void carry_out(Choice::Action action);
-  void measure(Measurer::Turn& turn, Choice::Action action);
+  void measure(Choice::Action action);
   Commission commission_for(Choice::Action action);
-  void retry_later(const TuningAbandoned& abandoned);
+  Reason retry_later(const TuningAbandoned& abandoned);
 
   // stored_plans.cpp
   void look_up();
@@ -64,7 +62,7 @@ class Deliberation {
   bool has_kernel_in_order();
   Decision within_memory(Decision wanted);
   Decision as_at_first(Decision first);
-  bool gives_same_bits(const Plan& plan, const Plan& first);
+  bool gives_same_bits(const Decision& wanted, const Plan& first);
   Preparation admit(const Plan& plan, const Winner& row);
   std::string check(const std::function<std::string(PlanChecks&)>& check);
   Preparation prepare(const Plan& plan);
@@ -79,16 +77,17 @@ class Deliberation {
   const Settings& settings_;
   const Rules rules_;
 
-  Sight sight_ = Sight::early;
-  std::optional<Sizes> varying_;
-  bool is_watched_ = false;
+  // What `look_up` found.
   Situation::Own own_ = Situation::Own::nothing;
   std::optional<Decision> stored_;
   std::optional<Search> stored_search_;  // Unset for a pinned winner.
   std::optional<Reason> refusal_;        // Of a stored winner that a rule forbids.
+  Ledger* ledger_ = nullptr;
+  ClassRow class_;
+
+  Placement placement_;
   std::pair<Plan, Preparation> last_prepared_;
   std::optional<Measurer::Turn> turn_;
-  double time_us_ = 0, gain_us_ = 0;  // Of the row that the decision comes from.
   bool has_borrowed_ = false;
   std::uint64_t revisit_at_ = Entry::never;
 };

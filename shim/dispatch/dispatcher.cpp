@@ -36,7 +36,7 @@ bool survives(const Work& work) noexcept {
 }  // namespace
 
 [[gnu::hot, gnu::flatten]] Status Dispatcher::dispatch(Call& call) noexcept {
-  Entry* entry = table_.find(call);
+  Entry* entry = table_.find(call.site, call.signature);
   const Decision* decision = entry != nullptr ? decision_in_force(*entry) : nullptr;
   if (decision == nullptr || !decision->shows_the_library_the_call()) [[unlikely]] {
     if (const std::optional<Reason> reason = call.check_in_full()) return forward(call, *reason);
@@ -67,15 +67,19 @@ Status Dispatcher::dispatch_unknown(Call& call) noexcept {
 
 Status Dispatcher::decide_and_run(Call& call, Entry& entry, std::uint64_t ordinal) noexcept {
   const std::uint64_t epoch = epoch_.load(std::memory_order_acquire);
-  const std::uint64_t tuned_before = decider_.measurer().successes();
+  const std::uint64_t tuned_before = shared_.measurer.successes();
   const ExitGuard guard;
+  const Meter::Clock::time_point began = Meter::Clock::now();
   const Decision* decision = nullptr;
   // Whatever fails may have cost a whole budget, so it isn't tried again under the same settings.
-  if (!survives([&] { decision = &decider_.decide(call, entry, ordinal, options_.current(), epoch); }))
-    decision = &decider_.history().give_up(entry, epoch);
+  if (!survives([&] {
+        decision = &Deliberation(shared_, call, entry, ordinal, options_.current(), epoch).decide();
+      }))
+    decision = &shared_.history.give_up(entry, epoch);
+  meter_.add_wait(Meter::Clock::now() - began);
   const Status status = run(call, entry, *decision);
   const bool is_milestone = ordinal == 1 && std::has_single_bit(table_.size());
-  if (is_milestone || decider_.measurer().successes() != tuned_before) survives(on_progress_);
+  if (is_milestone || shared_.measurer.successes() != tuned_before) survives(on_progress_);
   return status;
 }
 
@@ -88,12 +92,18 @@ Status Dispatcher::run(Call& call, Entry& entry, const Decision& in_force) noexc
   }
   const bool is_observed = settings.enable_marker || log::is_open(log::Channel::trace);
   if (call.fingerprint && in_force.only_forwards() && !is_observed) shortcuts_.add(*call.fingerprint, entry);
+  meter_.leave();
+  const Meter::Glance glance =
+      decision.prepared ? Meter::before_plan(call, decision, !settings.stats_file.empty()) : Meter::Glance{};
   const auto [reason, status] = is_observed ? launch_observed(call, entry, decision, settings)
                                             : launch(call, entry, decision, settings);
   calls_.add(reason);
   if (decision.prepared && call.shows_spread_over_streams()) [[unlikely]]
     look_again();
-  if (reason == Reason::winner || reason == Reason::neighbour) entry.tuned_calls.fetch_add(1, relaxed);
+  if (reason == Reason::winner || reason == Reason::neighbour) {
+    entry.tuned_calls.fetch_add(1, relaxed);
+    meter_.after_plan(glance, decision);
+  }
   return status;
 }
 
@@ -172,7 +182,8 @@ void Dispatcher::tell_of_passing(Reason reason, bool is_first) noexcept {
 Statistics Dispatcher::statistics() {
   Statistics statistics;
   statistics.calls = calls_.totals();
-  decider_.measurer().report(statistics);
+  shared_.measurer.report(statistics);
+  statistics.effect = meter_.effect(statistics.tuning_ms);
   std::map<std::tuple<std::uint64_t, std::uint64_t, Plan>, std::size_t> listed;
   table_.for_each([&](const Entry& entry) {
     const Decision* decision = entry.decision.load(std::memory_order_acquire);
@@ -182,9 +193,11 @@ Statistics Dispatcher::statistics() {
         listed.try_emplace({entry.site | Call::omits_workspace, hash(entry.signature), decision->plan},
                            statistics.signatures.size());
     if (is_new) {
-      statistics.signatures.push_back({entry.signature, entry.device, 0, 0, decision->reason, decision->plan,
-                                       decision->time_ms,
-                                       is_invariant(entry.signature) ? 0 : decision->default_ms});
+      const bool is_measured = decision->reason != Reason::neighbour;
+      statistics.signatures.push_back(
+          {entry.signature, entry.device, 0, 0, decision->reason, decision->plan,
+           is_measured ? decision->time_us / 1000 : 0,
+           is_measured && !is_invariant(entry.signature) ? decision->default_us / 1000 : 0});
     }
     SignatureStatistics& row = statistics.signatures[place->second];
     row.calls += entry.standing.calls;
@@ -194,13 +207,14 @@ Statistics Dispatcher::statistics() {
   return statistics;
 }
 
-void Dispatcher::reconsider() { decider_.history().lift_first_runs(epoch_); }
+void Dispatcher::reconsider() { shared_.history.lift_first_runs(epoch_); }
 
 void Dispatcher::start_afresh() {
   ExitGuard::start_afresh();
   calls_.clear();
+  meter_.clear();
   table_.for_each([](Entry& entry) { entry.standing.calls = entry.tuned_calls = entry.tuning_us = 0; });
-  decider_.measurer().start_afresh();
+  shared_.measurer.start_afresh();
   look_again();
 }
 

@@ -4,7 +4,8 @@
 
 #include "shim/base/log.hpp"
 #include "shim/dispatch/call_counts.hpp"
-#include "shim/dispatch/decider.hpp"
+#include "shim/dispatch/deliberation.hpp"
+#include "shim/dispatch/meter.hpp"
 #include "shim/dispatch/shortcuts.hpp"
 #include "shim/options/options.hpp"
 
@@ -15,7 +16,7 @@ class Dispatcher {
  public:
   // `on_progress` is told now and then that the statistics have changed.
   Dispatcher(const Options& options, Archive& archive, void (*on_progress)())
-      : options_(options), decider_(archive), on_progress_(on_progress) {}
+      : options_(options), shared_{archive, {archive, table_}}, on_progress_(on_progress) {}
 
   // With a decision in force this takes no lock and allocates nothing.
   Status dispatch(Call& call) noexcept;
@@ -29,6 +30,7 @@ class Dispatcher {
       return false;
     entry->standing.calls.fetch_add(1, std::memory_order_relaxed);
     calls_.add(decision->reason);
+    meter_.leave();
     return true;
   }
 
@@ -48,8 +50,9 @@ class Dispatcher {
   void look_again() { ++epoch_; }
 
   Statistics statistics();
+  Meter& meter() { return meter_; }
 
-  std::mutex& mutex() { return decider_.history().mutex(); }
+  std::mutex& mutex() { return shared_.history.mutex(); }
   // In the child of a fork: the parent's calls aren't its own.
   void start_afresh();
 
@@ -84,10 +87,11 @@ class Dispatcher {
 
   const Options& options_;
   std::atomic<std::uint64_t> epoch_{1};
+  Meter meter_;
   CallCounts calls_;
   DecisionTable table_;
   Shortcuts shortcuts_;
-  Decider decider_;
+  Deliberation::Shared shared_;
   void (*const on_progress_)();
 };
 

@@ -5,11 +5,9 @@
 namespace tunable {
 namespace {
 
-constexpr int most_attempts = 4;
-
 bool is_same_choice(const Decision& x, const Decision& y) {
-  return x.reason == y.reason && x.plan == y.plan && x.fallback == y.fallback && x.time_ms == y.time_ms &&
-         x.default_ms == y.default_ms && x.style == y.style && x.watches_captures == y.watches_captures &&
+  return x.reason == y.reason && x.plan == y.plan && x.fallback == y.fallback && x.time_us == y.time_us &&
+         x.default_us == y.default_us && x.style == y.style && x.watches_captures == y.watches_captures &&
          !x.first == !y.first && (!x.first || x.first->plan == y.first->plan);
 }
 
@@ -36,9 +34,9 @@ const Decision& History::publish(Entry& entry, Decision decision, std::uint64_t 
 const Decision& History::give_up(Entry& entry, std::uint64_t epoch) noexcept {
   const std::lock_guard lock(mutex_);
   const Decision* running = entry.decision;
-  const bool goes_on = running != nullptr && running->prepared && first_runs_.has_run(entry);
+  const bool goes_on = running != nullptr && running->prepared && has_run(entry);
   if (!goes_on) entry.decision = running = &failure_;
-  first_runs_.set_apart(entry, *running, epoch);
+  if (!has_run(entry)) entry.first_run = {running->unprepared(), epoch, true};
   entry.revisit_at = Entry::never;
   entry.epoch = epoch;
   return *running;
@@ -47,70 +45,54 @@ const Decision& History::give_up(Entry& entry, std::uint64_t epoch) noexcept {
 std::shared_ptr<const PreparedPlan> History::prepared_before(const Entry& entry, const Plan& plan) {
   const std::lock_guard lock(mutex_);
   const Decision* running = entry.decision;
-  if (running == nullptr || !first_runs_.has_run(entry)) return nullptr;
+  if (running == nullptr || !has_run(entry)) return nullptr;
   if (running->plan != plan && running->first) running = running->first.get();
   return running->plan == plan ? running->prepared : nullptr;
 }
 
-std::optional<Decision> History::first_run(const Entry& entry) {
-  const std::lock_guard lock(mutex_);
-  return first_runs_.find(entry);
+const FirstRun* History::first_run(const Entry& entry) const {
+  if (has_run(entry)) return &entry.first_run;
+  for (const std::uint64_t site : sites_) {
+    if (site == entry.site || ((site ^ entry.site) & Call::site_variant) != 0) continue;
+    const Entry* other = table_.find(site, entry.signature);
+    if (other != nullptr && has_run(*other) && !other->first_run.is_apart &&
+        other->device.platform == entry.device.platform)
+      return &other->first_run;
+  }
+  return nullptr;
 }
 
-Decision History::claim_first_run(Entry& entry, const Decision& decision, std::uint64_t epoch) {
+bool History::ran_first(const Entry& entry, const Plan& plan) {
   const std::lock_guard lock(mutex_);
-  return first_runs_.claim(entry, decision, epoch);
+  const FirstRun* first = first_run(entry);
+  return first != nullptr && first->decision.plan == plan;
+}
+
+std::optional<Decision> History::claim_first_run(Entry& entry, const Decision& decision,
+                                                 std::uint64_t epoch) {
+  const std::lock_guard lock(mutex_);
+  const FirstRun* first = first_run(entry);
+  if (first != nullptr && first->decision.plan != decision.plan) return first->decision;
+  // A thread that decided under the settings of before a control call binds nobody.
+  if (epoch < valid_from_ || has_run(entry)) return std::nullopt;
+  if (std::ranges::count(sites_, entry.site) == 0) sites_.push_back(entry.site);
+  entry.first_run = {decision.unprepared(), epoch};
+  return std::nullopt;
 }
 
 void History::set_apart(Entry& entry, const Decision& decision, std::uint64_t epoch) {
   const std::lock_guard lock(mutex_);
-  first_runs_.set_apart(entry, decision, epoch);
+  if (!has_run(entry)) entry.first_run = {decision.unprepared(), epoch, true};
 }
 
 void History::lift_first_runs(std::atomic<std::uint64_t>& epoch) {
   const std::lock_guard lock(mutex_);
-  first_runs_.forget_before(++epoch);
+  valid_from_ = ++epoch;
 }
 
-void History::note_failure(Entry& entry, const TuningAbandoned& abandoned) {
+Ledger& History::ledger_of(const Entry& entry) {
+  const Platform& platform = entry.device.platform;
   const std::lock_guard lock(mutex_);
-  entry.last_failure = abandoned.reason;
-  entry.failed_attempts = abandoned.may_pass ? entry.failed_attempts + 1 : most_attempts;
-}
-
-std::optional<Reason> History::lasting_failure(const Entry& entry) {
-  const std::lock_guard lock(mutex_);
-  return entry.failed_attempts >= most_attempts ? std::optional(entry.last_failure) : std::nullopt;
-}
-
-void History::forget_failures_before(Entry& entry, std::uint64_t epoch) {
-  const std::lock_guard lock(mutex_);
-  if (entry.epoch != epoch) entry.failed_attempts = 0;
-}
-
-std::optional<std::string> History::fault_of(const Entry& entry, const Plan& plan) {
-  const std::lock_guard lock(mutex_);
-  const auto known = entry.faults.find(plan);
-  return known != entry.faults.end() ? std::optional(known->second) : std::nullopt;
-}
-
-void History::note_fault(Entry& entry, const Plan& plan, const std::string& fault) {
-  const std::lock_guard lock(mutex_);
-  entry.faults[plan] = fault;
-}
-
-std::optional<bool> History::gives_same_bits(const Entry& entry, const BitsQuestion& question) {
-  const std::lock_guard lock(mutex_);
-  return entry.last_bits_question == question ? std::optional(entry.had_same_bits) : std::nullopt;
-}
-
-void History::note_bits(Entry& entry, const BitsQuestion& question, bool are_same) {
-  const std::lock_guard lock(mutex_);
-  entry.last_bits_question = question;
-  entry.had_same_bits = are_same;
-}
-
-Ledger& History::ledger_of(const Platform& platform) {
   auto known = learnt_.find(platform);
   if (known == learnt_.end()) known = learnt_.emplace(platform, Learnt{Ledger(platform)}).first;
   Learnt& learnt = known->second;

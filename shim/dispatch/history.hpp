@@ -2,17 +2,20 @@
 
 #include <map>
 #include <mutex>
+#include <vector>
 
 #include "shim/dispatch/decision_table.hpp"
-#include "shim/dispatch/first_runs.hpp"
 #include "shim/store/archive.hpp"
 
 namespace tunable {
 
-// What the process has run, tried and failed at, which later decisions depend on. Any thread may call it.
+// What the process has run and learnt, which later decisions depend on. Any thread may call it.
+//
+// What a signature ran first fixes its bits and its graph nodes. Contexts of one platform share that, so that
+// replicas on identical GPUs agree.
 class History {
  public:
-  explicit History(Archive& archive) : archive_(archive) {}
+  History(Archive& archive, const DecisionTable& table) : archive_(archive), table_(table) {}
 
   // Leaves the decision in the entry, for the calls before number `revisit_at`.
   const Decision& publish(Entry& entry, Decision decision, std::uint64_t revisit_at, std::uint64_t epoch);
@@ -22,31 +25,22 @@ class History {
   // Null unless the entry runs this plan, and no control call has come since it first ran.
   std::shared_ptr<const PreparedPlan> prepared_before(const Entry& entry, const Plan& plan);
 
-  // As `FirstRuns` has them.
-  std::optional<Decision> first_run(const Entry& entry);
-  Decision claim_first_run(Entry& entry, const Decision& decision, std::uint64_t epoch);
+  bool ran_first(const Entry& entry, const Plan& plan);
+  // Makes `decision` the first run unless there is one. Returns that, unprepared, if it has another plan.
+  std::optional<Decision> claim_first_run(Entry& entry, const Decision& decision, std::uint64_t epoch);
+  // For a context that can't run what the others do, and has run nothing yet.
   void set_apart(Entry& entry, const Decision& decision, std::uint64_t epoch);
   // Starts a new epoch, in which no signature has run yet.
   void lift_first_runs(std::atomic<std::uint64_t>& epoch);
 
-  // Gives `use` the ledger of the entry's platform, with the archive's rows so far, under the mutex.
+  // For the entries' guarded members.
   template <typename Use>
-  auto with_ledger(const Entry& entry, const Use& use) {
+  auto locked(const Use& use) {
     const std::lock_guard lock(mutex_);
-    return use(ledger_of(entry.device.platform));
+    return use();
   }
-
-  void note_failure(Entry& entry, const TuningAbandoned& abandoned);
-  std::optional<Reason> lasting_failure(const Entry& entry);
-  void forget_failures_before(Entry& entry, std::uint64_t epoch);
-
-  // Nothing until the plan has been checked.
-  std::optional<std::string> fault_of(const Entry& entry, const Plan& plan);
-  void note_fault(Entry& entry, const Plan& plan, const std::string& fault);
-
-  // The answer of the last comparison with the first run's bits, if that was the same question.
-  std::optional<bool> gives_same_bits(const Entry& entry, const BitsQuestion& question);
-  void note_bits(Entry& entry, const BitsQuestion& question, bool are_same);
+  // The ledger of the entry's platform, with the archive's rows so far. It is guarded too.
+  Ledger& ledger_of(const Entry& entry);
 
   // Never held while tuning. Taken before the archive's, and held across fork().
   std::mutex& mutex() { return mutex_; }
@@ -57,12 +51,15 @@ class History {
     std::size_t seen = 0;  // Of the archive's rows.
   };
 
-  Ledger& ledger_of(const Platform& platform);
+  bool has_run(const Entry& entry) const { return entry.first_run.epoch >= valid_from_; }
+  const FirstRun* first_run(const Entry& entry) const;
 
   Archive& archive_;
+  const DecisionTable& table_;
   std::mutex mutex_;
   std::map<Platform, Learnt> learnt_;
-  FirstRuns first_runs_;
+  std::vector<std::uint64_t> sites_;  // Those that have run anything.
+  std::uint64_t valid_from_ = 1;
   const Decision failure_{Reason::internal_error};
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "shim/plan/plan.hpp"
+#include "shim/problem/effect.hpp"
 #include "shim/problem/outcome.hpp"
 #include "shim/problem/platform.hpp"
 #include "shim/problem/signature.hpp"
@@ -28,6 +29,7 @@ struct Statistics {
   std::uint64_t signatures_tuned = 0;               // Measured by this process.
   std::uint64_t tuning_attempts = 0;
   double tuning_ms = 0;
+  Effect effect;
   std::int64_t scratch_bytes = 0;  // Device memory held for plans.
   std::vector<SignatureStatistics> signatures;
 };

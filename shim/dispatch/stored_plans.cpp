@@ -1,6 +1,5 @@
 // From stored rows to a decision: the signature's own, or its class's.
 #include <algorithm>
-#include <tuple>
 
 #include "shim/base/log.hpp"
 #include "shim/dispatch/deliberation.hpp"
@@ -18,29 +17,36 @@ using Own = Situation::Own;
 
 Decision default_won(const Winner& winner) {
   if (winner.is_pending()) return {Reason::family_limit};
-  const double time_ms = winner.plan.is_default() ? winner.time_ms : winner.default_ms;
-  return {winner.is_untried ? Reason::untried : Reason::default_won, {}, {}, time_ms, time_ms};
+  const double time_us = 1000 * (winner.plan.is_default() ? winner.time_ms : winner.default_ms);
+  return {winner.is_untried ? Reason::untried : Reason::default_won, {}, {}, time_us, time_us};
 }
 
 }  // namespace
 
 void Deliberation::look_up() {
+  own_ = Own::nothing;
   if ((entry_.site & Call::omits_workspace) != 0) {
     Signature starved = entry_.signature;
     starved.starved = true;
     look_up(starved);
-    if (own_ > Own::improvable) return;
   }
-  look_up(entry_.signature);
+  if (own_ <= Own::improvable) look_up(entry_.signature);
+  ledger_ = &history_.ledger_of(entry_);
+  class_ = history_.locked([&] {
+    if (settings_.may_tune()) ledger_->demand(backend_->is_spread_over_streams(), settings_.shape_budget_ms);
+    return ledger_->row_of_class(entry_.signature);
+  });
 }
 
 void Deliberation::look_up(const Signature& signature) {
   Archive::Found found = archive_.find(settings_, entry_.device, signature);
   // What is known for any two matrices holds for one, and what is known without emulation holds with it.
   for (const auto& [b_is_a, emulate] : {std::pair(false, true), {true, false}, {false, false}}) {
+    if (b_is_a > signature.b_is_a || emulate > signature.emulate ||
+        (b_is_a == signature.b_is_a && emulate == signature.emulate))
+      continue;
     Signature general = signature;
     general.b_is_a = b_is_a, general.emulate = emulate;
-    if (general == signature || (b_is_a && !signature.b_is_a) || (emulate && !signature.emulate)) continue;
     const Archive::Found more = archive_.find(settings_, entry_.device, general);
     if (!found.pinned) found.pinned = more.pinned;
     found.winners.insert(found.winners.end(), more.winners.begin(), more.winners.end());
@@ -58,8 +64,6 @@ void Deliberation::look_up(const Signature& signature) {
     stored_search_ = winner.breadth.search;
     own_ = worth_of(winner);
   }
-  time_us_ = stored_ ? 1000 * stored_->time_ms : 0;
-  gain_us_ = stored_ ? 1000 * stored_->default_ms - time_us_ : 0;
 }
 
 Own Deliberation::worth_of(const Winner& winner) const {
@@ -79,14 +83,11 @@ Own Deliberation::worth_of(const Winner& winner) const {
 // Other processes' rows, and the cache's. Where sizes vary the layer's are read once, and a size that a
 // measured class serves reads nothing.
 void Deliberation::look_in_files() {
-  const auto [is_new_layer, is_served] = history_.with_ledger(entry_, [&](Ledger& ledger) {
-    return std::pair(varying_ && ledger.is_new_pattern(entry_.signature, *varying_),
-                     varying_ && ledger.is_measured(entry_.signature));
-  });
-  if (varying_ && !is_new_layer && (is_served || ordinal_ > 1)) return;
+  if (placement_.varying && !placement_.is_first_of_layer && (class_.is_measured || ordinal_ > 1)) return;
   archive_.refresh(settings_, entry_.device);
-  if (is_new_layer) {
-    for (const Winner& row : archive_.find_cached(settings_, entry_.device, entry_.signature, varying_)) {
+  if (placement_.is_first_of_layer) {
+    for (const Winner& row :
+         archive_.find_cached(settings_, entry_.device, entry_.signature, placement_.varying)) {
       if (stands_in_for_tuning(row)) archive_.add_unmeasured(settings_, entry_.device, row);
     }
   }
@@ -123,7 +124,8 @@ std::optional<Decision> Deliberation::from_winner(const Winner& winner, bool war
         winner, broken_rule.empty() ? "cuBLAS can't run it here, or the settings forbid it" : broken_rule);
     return std::nullopt;
   }
-  Decision decision{Reason::winner, winner.plan, {}, winner.time_ms, winner.default_ms, prepared};
+  Decision decision{Reason::winner,           winner.plan, {}, 1000 * winner.time_ms,
+                    1000 * winner.default_ms, prepared};
   if (winner.is_pending()) decision.reason = Reason::neighbour;
   if (!winner.fallback.is_default()) decision.prepared_fallback = admit(winner.fallback, winner).plan;
   if (decision.prepared_fallback) decision.fallback = winner.fallback;
@@ -131,23 +133,22 @@ std::optional<Decision> Deliberation::from_winner(const Winner& winner, bool war
 }
 
 std::optional<Decision> Deliberation::from_class() {
-  const auto [row, is_measured, has_room] = history_.with_ledger(entry_, [&](Ledger& ledger) {
-    const Winner* known = ledger.row_of_class(entry_.signature);
-    return std::tuple(known != nullptr ? std::optional(*known) : std::nullopt,
-                      ledger.is_measured(entry_.signature), ledger.has_room_for_pending());
-  });
+  const Winner* row = class_.row;
   // The results file stays complete enough to ship, and a later run knows what to measure.
-  if (!row && varying_ && has_room)
-    archive_.add(settings_, entry_.device, Winner::pending(entry_.signature, *varying_), varying_);
-  if (!row || (!is_measured && settings_.may_tune())) return std::nullopt;
+  const std::optional<Sizes> varying = placement_.varying;
+  if (row == nullptr && varying && history_.locked([&] { return ledger_->has_room_for_pending(); }))
+    archive_.add(settings_, entry_.device, Winner::pending(entry_.signature, *varying), varying);
+  if (row == nullptr || (!class_.is_measured && settings_.may_tune())) return std::nullopt;
 
   has_borrowed_ = true;
   if (row->is_pending() || !rules_.accepts(*row) || !can_borrow(entry_.signature))
     return Decision{Reason::family_limit};
   if (row->plan.is_default() || !rules_.gains_enough(*row)) return Decision{Reason::default_won};
-  Decision decision{Reason::neighbour, row->plan, {}, 0, 0, admit(row->plan, *row).plan};
-  time_us_ = 1000 * row->time_ms;
-  gain_us_ = 1000 * row->default_ms - time_us_;
+  const Platform& platform = entry_.device.platform;
+  const double scale =
+      1000 * practical_floor_us(entry_.signature, platform) / practical_floor_us(row->signature, platform);
+  Decision decision{Reason::neighbour,          row->plan, {}, scale * row->time_ms, scale * row->default_ms,
+                    admit(row->plan, *row).plan};
   return decision.prepared ? decision : Decision{Reason::family_limit};
 }
 

@@ -48,6 +48,8 @@ template <typename Function, typename Forward, typename Steer>
     if (!settings.enabled) {
       state->dispatcher.count(Reason::disabled);
     } else {
+      if (!settings.stats_file.empty()) [[unlikely]]
+        state->dispatcher.meter().enter();
       const Steering steering = reached.major != 0 ? steer(state->dispatcher, settings)
                                                    : Steering::passing(Reason::unknown_library);
       if (steering.way == Steering::ran) return static_cast<decltype(forward())>(steering.status);

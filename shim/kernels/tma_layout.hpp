@@ -20,7 +20,7 @@ struct TmaLayout {
   std::uint32_t runs_along_k;
   // What a step along the tensor map's four dimensions is, for the next stage's k and the next batch.
   std::uint32_t k_step, block_step, batch_step;
-  std::uint32_t rest_k, rest_block;  // Where that last stage starts. Zeros if there is none.
+  std::uint32_t rest_k, rest_block;          // Where that last stage starts. Zeros if there is none.
   std::uint32_t boxes, box_rows, box_bytes;  // Of a stage.
   // In a stage: from a block of k to the next, and from 64 rows to the next.
   std::uint32_t block_pitch, slice_pitch;

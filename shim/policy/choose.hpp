@@ -5,7 +5,6 @@
 
 namespace tunable {
 
-// Where a signature came among those like it.
 enum class Sight : std::uint8_t {
   early,     // Among the first few.
   start_up,  // It shows that sizes vary, or is the next of some that are being warmed up and captured.

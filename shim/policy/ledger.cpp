@@ -56,10 +56,9 @@ double distance(const Signature& x, const Signature& y) {
 
 }  // namespace
 
-void Ledger::meet(const Signature& signature, Standing& standing, std::int64_t family_limit) {
-  standing.sight = Sight::early;
-  standing.varying.reset();
-  if (family_limit == 0 || early_.contains(hash(signature))) return;
+Placement Ledger::meet(const Signature& signature, const Standing& standing, ClassRow stored,
+                       std::int64_t family_limit) {
+  if (family_limit == 0 || early_.contains(hash(signature))) return {};
 
   // Slices of one array start anywhere, so alignments vary with the sizes.
   Signature aligned = signature;
@@ -70,23 +69,23 @@ void Ledger::meet(const Signature& signature, Standing& standing, std::int64_t f
   // A layer that takes one token of each sequence, as a pooler does, isn't the layer that takes them all.
   const Storage b = storage(signature, Matrix::b);
   const bool is_gathered = b.ld != b.width;
-  const Winner* stored = row_of_class(signature);
-  const bool is_shown = stored != nullptr && !stored->is_pending() && stored->varying;
+  const bool is_shown = stored.row != nullptr && !stored.row->is_pending();
+  const Sizes shown = is_shown ? stored.row->varying.value_or(Sizes{}) : Sizes{};
   std::vector<Family*> open;
   for (const auto& [sizes, limits] : kinships) {
     const bool is_one_size = are_equal(signature, sizes);
     Family& family =
         families_[Hash().add(hash(pattern_of(aligned, sizes)), is_one_size, is_gathered).value()];
     // An earlier run has shown which sizes vary, and so a restart needn't learn it again.
-    if (is_shown && (stored->varying->bits & ~sizes.bits) == 0) {
+    if (is_shown && (shown.bits & ~sizes.bits) == 0) {
       family.is_known_to_vary = true;
       if (family.members++ == 0) family.first = signature;
-      family.varying.bits |= stored->varying->bits;
+      family.varying.bits |= shown.bits;
     }
     const std::int64_t allowed =
         std::max(fewest_limits, is_one_size ? std::min(limits, limits_of_one_size) : limits);
     if (family.is_known_to_vary || family.members / allowed >= family_limit)
-      return join_full_family(signature, standing, family);
+      return join_full_family(signature, standing, stored, family);
     open.push_back(&family);
   }
   // A layer's next size says nothing about the number of layers, so it counts only with its closest kin.
@@ -97,6 +96,7 @@ void Ledger::meet(const Signature& signature, Standing& standing, std::int64_t f
     note_sizes(signature, *family);
   }
   early_.insert(hash(signature));
+  return {};
 }
 
 void Ledger::note_sizes(const Signature& signature, Family& family) {
@@ -108,62 +108,58 @@ void Ledger::note_sizes(const Signature& signature, Family& family) {
                   std::max(family.batch.last, signature.batch)};
 }
 
-void Ledger::join_full_family(const Signature& signature, Standing& standing, Family& family) {
+Placement Ledger::join_full_family(const Signature& signature, const Standing& standing, ClassRow stored,
+                                   Family& family) {
   note_sizes(signature, family);
   const Size along = main_size(family.varying);
   const std::int64_t size = size_of(signature, along);
   const bool follows_a_capture = family.latest != nullptr && family.latest->was_captured &&
                                  size <= 2 * family.latest_size && family.latest_size <= 2 * size;
-  standing.is_watched = family.latest == nullptr || follows_a_capture;
-  const bool surveys = family.latest == nullptr || (follows_a_capture && !is_measured(signature));
-  standing.sight = surveys ? Sight::start_up : Sight::later;
-  standing.varying = family.varying;
-  standing.seen = along == Size::n ? family.n : family.batch;
-  family.latest = &standing;
+  const bool is_first = std::exchange(family.latest, &standing) == nullptr;
   family.latest_size = size;
+  return {.sight = is_first || (follows_a_capture && !stored.is_measured) ? Sight::start_up : Sight::later,
+          .varying = family.varying,
+          .is_first_of_layer = patterns_.insert(hash(pattern_of(signature, family.varying))).second,
+          .is_watched = is_first || follows_a_capture,
+          .seen = along == Size::n ? family.n : family.batch};
 }
 
 void Ledger::add(const Winner& row) {
   if (row.was_measured() && row.default_ms > 0 && !row.is_untried) {
-    recent_.push_front(row);
+    recent_.push_front(&row);
     if (recent_.size() > most_recent) recent_.pop_back();
   }
   if (!row.varying) return;
   sorts_of_class_.set(row.varying->bits);
   SizeClass& known = classes_[class_key(row.signature, *row.varying)];
-  if (!known.row && row.is_pending()) pending_.push_back(&known);
+  if (known.row == nullptr && row.is_pending()) pending_.push_back(&known);
   // Of equals the earlier stands, so that all who share a file agree.
-  if (!known.row || known.row->breadth < row.breadth) known.row = row;
+  if (known.row == nullptr || known.row->breadth < row.breadth) known.row = &row;
 }
 
-const Winner* Ledger::row_of_class(const Signature& signature) const {
-  const Winner* pending = nullptr;
-  for (std::uint8_t bits = 0; bits < Sizes::count; ++bits) {
+ClassRow Ledger::row_of_class(const Signature& signature) const {
+  const Winner* row = nullptr;
+  for (std::uint8_t bits = 0; bits < Sizes::count && (row == nullptr || row->is_pending()); ++bits) {
     const auto known = sorts_of_class_[bits] ? classes_.find(class_key(signature, {bits})) : classes_.end();
-    if (known == classes_.end() || !known->second.row) continue;
-    if (!known->second.row->is_pending()) return &*known->second.row;
-    pending = &*known->second.row;
+    if (known != classes_.end() && known->second.row != nullptr) row = known->second.row;
   }
-  return pending;
-}
-
-bool Ledger::is_measured(const Signature& signature) const {
-  const Winner* row = row_of_class(signature);
   if (row == nullptr || row->is_pending() || (row->is_untried && row->breadth.budget_ms < budget_ms_))
-    return false;
-  return row->plan.is_default() || row->breadth.checks >= least_checks_;
+    return {row};
+  return {row, row->plan.is_default() || row->breadth.checks >= least_checks_};
 }
 
-void Ledger::describe(const Signature& signature, Standing& standing, Situation& situation) {
+void Ledger::describe(const Signature& signature, Standing& standing, ClassRow stored, Situation& situation) {
   const double floor_us = practical_floor_us(signature, platform_);
   if (situation.time_us == 0) situation.time_us = floor_us;
-  if (situation.own != Situation::Own::nothing || !standing.varying || is_measured(signature)) return;
+  const std::optional<Sizes> varying = standing.placement ? standing.placement->varying : std::nullopt;
+  if (situation.own != Situation::Own::nothing || !varying || stored.is_measured) return;
 
-  SizeClass& known = classes_[class_key(signature, *standing.varying)];
+  SizeClass& known = classes_[class_key(signature, *varying)];
   if (!known.gain) {
     const std::vector<const Winner*> near = relatives_of(signature);
-    known.gain =
-        near.empty() ? 0 : 1000 * (near[0]->default_ms - near[0]->time_ms) / practical_floor_us(near[0]->signature, platform_);
+    known.gain = near.empty() ? 0
+                              : 1000 * (near[0]->default_ms - near[0]->time_ms) /
+                                    practical_floor_us(near[0]->signature, platform_);
   }
   situation.gain_us = *known.gain * floor_us;
   situation.class_is_open = can_borrow(signature);
@@ -176,34 +172,35 @@ void Ledger::describe(const Signature& signature, Standing& standing, Situation&
   situation.calls_of_class = known.calls;
 }
 
-std::vector<Signature> Ledger::survey_for(const Signature& signature, const Standing& standing) const {
-  const Sizes varying = standing.varying.value_or(Sizes{});
+std::vector<Signature> Ledger::survey_for(const Signature& signature, const Placement& placement) const {
+  const Sizes varying = placement.varying.value_or(Sizes{});
   std::vector<Signature> members{signature};
   for (const SizeClass* known : pending_) {
-    if (known->row && known->row->varying == varying &&
+    if (known->row->varying == varying &&
         pattern_of(known->row->signature, varying) == pattern_of(signature, varying))
       members.push_back(known->row->signature);
   }
   // Where other sizes vary too, nothing tells which of them will come together.
   const Size along = main_size(varying);
   if (varying == Sizes{}.with(along))
-    std::ranges::copy(classes_around(signature, along, likely_sizes(standing.seen)),
+    std::ranges::copy(classes_around(signature, along, likely_sizes(placement.seen)),
                       std::back_inserter(members));
   std::unordered_set<std::uint64_t> listed;
   std::erase_if(members, [&](const Signature& member) {
-    return !can_borrow(member) || is_measured(member) || !listed.insert(class_key(member, varying)).second;
+    return !can_borrow(member) || row_of_class(member).is_measured ||
+           !listed.insert(class_key(member, varying)).second;
   });
   return members;
 }
 
 std::vector<const Winner*> Ledger::relatives_of(const Signature& signature) const {
   std::vector<std::pair<double, const Winner*>> found;
-  for (const Winner& row : recent_) {
-    const Signature& other = row.signature;
+  for (const Winner* row : recent_) {
+    const Signature& other = row->signature;
     const int same_sizes = (other.m == signature.m) + (other.n == signature.n) + (other.k == signature.k);
     if (same_sizes >= 2 && other.a.type == signature.a.type && other.compute == signature.compute &&
         other.trans_a == signature.trans_a && other.trans_b == signature.trans_b)
-      found.emplace_back(distance(other, signature), &row);
+      found.emplace_back(distance(other, signature), row);
   }
   std::ranges::stable_sort(found, {}, [](const auto& each) { return each.first; });
   std::vector<const Winner*> nearest_first(found.size());

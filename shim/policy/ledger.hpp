@@ -15,54 +15,57 @@
 
 namespace tunable {
 
+// Where a signature came among those like it.
+struct Placement {
+  Sight sight = Sight::early;
+  std::optional<Sizes> varying;    // Set if it has a class.
+  bool is_first_of_layer = false;  // Of those that have one.
+  bool is_watched = false;         // Whether a capture of it would tell something.
+  SizeRange seen{};                // Of the n, or else the batches, that its like had had by then.
+};
+
 // One signature, as the ledger sees it. Calls write the atomics without a lock.
 struct Standing {
   std::atomic<std::uint64_t> calls{0};
   std::atomic<bool> was_captured{false};
 
-  std::optional<Sight> sight;    // Set once it has been met.
-  std::optional<Sizes> varying;  // Set if it has a class.
-  bool is_watched = false;       // Whether a capture of it would tell something.
-  SizeRange seen{};              // Of the n, or else the batches, that its like had had by then.
-  std::uint64_t counted = 0;     // The calls that its class knows of.
+  std::optional<Placement> placement;
+  std::uint64_t counted = 0;  // The calls that its class knows of.
+};
+
+// The row of a class that a signature lies in, a measured one before a pending one.
+struct ClassRow {
+  const Winner* row = nullptr;
+  bool is_measured = false;  // As well as the process could measure it now.
 };
 
 class Ledger {
  public:
   explicit Ledger(Platform platform) : platform_(std::move(platform)) {}
 
-  // Gives a signature its sight, the first time. The standing must outlive the ledger's use.
-  void meet(const Signature& signature, Standing& standing, std::int64_t family_limit);
-
-  // Takes in a row from any source.
+  // Takes in a row from any source. Rows and standings must outlive the ledger's use.
   void add(const Winner& row);
 
-  // The row of a class that the signature lies in, a measured one before a pending one. Null if there is
-  // none.
-  const Winner* row_of_class(const Signature& signature) const;
-
-  // Whether that row is as good as the process could make it now.
-  bool is_measured(const Signature& signature) const;
+  ClassRow row_of_class(const Signature& signature) const;
   void demand(bool side_by_side, std::int64_t budget_ms) {
     if (side_by_side) least_checks_ = Breadth::on_many_streams;
     budget_ms_ = budget_ms > 0 ? budget_ms : Breadth::unhurried;
   }
 
+  Placement meet(const Signature& signature, const Standing& standing, ClassRow stored,
+                 std::int64_t family_limit);
+
   // Fills in what is known from other signatures.
-  void describe(const Signature& signature, Standing& standing, Situation& situation);
+  void describe(const Signature& signature, Standing& standing, ClassRow stored, Situation& situation);
 
   // The members to measure for a survey: its own class, those left pending, and then those around the sizes
   // so far. None that has been measured.
-  std::vector<Signature> survey_for(const Signature& signature, const Standing& standing) const;
+  std::vector<Signature> survey_for(const Signature& signature, const Placement& placement) const;
 
   // Plans that won for the nearest sizes.
   std::vector<Plan> guesses_for(const Signature& signature) const;
 
   bool has_room_for_pending() const { return pending_.size() < most_pending; }
-  // True the first time for each layer whose sizes vary.
-  bool is_new_pattern(const Signature& signature, Sizes varying) {
-    return patterns_.insert(hash(pattern_of(signature, varying))).second;
-  }
 
  private:
   static constexpr std::size_t most_pending = 4096, most_recent = 256;
@@ -78,14 +81,15 @@ class Ledger {
     std::int64_t latest_size = 0;
   };
   struct SizeClass {
-    std::optional<Winner> row;
+    const Winner* row = nullptr;
     std::uint64_t calls = 0;
     Standing* latest = nullptr;
     std::optional<double> gain;  // Over the floor.
   };
 
   static void note_sizes(const Signature& signature, Family& family);
-  void join_full_family(const Signature& signature, Standing& standing, Family& family);
+  Placement join_full_family(const Signature& signature, const Standing& standing, ClassRow stored,
+                             Family& family);
   std::vector<const Winner*> relatives_of(const Signature& signature) const;
 
   Platform platform_;
@@ -96,7 +100,7 @@ class Ledger {
   std::unordered_set<std::uint64_t> early_, patterns_;
   std::bitset<Sizes::count> sorts_of_class_;
   std::vector<const SizeClass*> pending_;  // Some have been measured since.
-  std::deque<Winner> recent_;
+  std::deque<const Winner*> recent_;
 };
 
 }  // namespace tunable

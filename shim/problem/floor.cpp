@@ -12,8 +12,8 @@ struct Rates {
   double half, single, twice;
 };
 
-// Each is the most that any GPU of the generation does, and one to come is taken for the fastest so far. A floor
-// that is too low only costs a search.
+// Each is the most that any GPU of the generation does, and one to come is taken for the fastest so far. A
+// floor that is too low only costs a search.
 Rates rates_of(const Platform& platform) {
   const int capability = platform.capability;
   const auto usual = [&]() -> Rates {
@@ -31,7 +31,8 @@ Rates rates_of(const Platform& platform) {
 Peaks peaks_at(const Clocks& clocks, const Platform& platform) {
   const Rates rates = rates_of(platform);
   const double scale = 2e-6 * clocks.core_mhz * platform.multiprocessors;
-  return {static_cast<double>(clocks.bandwidth), scale * rates.half, scale * rates.single, scale * rates.twice};
+  return {static_cast<double>(clocks.bandwidth), scale * rates.half, scale * rates.single,
+          scale * rates.twice};
 }
 
 double tflops_for(const Signature& signature, const Peaks& peaks) {
@@ -59,7 +60,8 @@ double arithmetic_rate(const Signature& signature, const Platform& platform) {
   const Rates rates = rates_of(platform);
   const double real_products = is_complex(signature.a.type) ? 4 : 1;
   if (!uses_tensor_rates(signature))
-    return (info(signature.compute).accumulator == DataType::f64 ? rates.twice : rates.single) / real_products;
+    return (info(signature.compute).accumulator == DataType::f64 ? rates.twice : rates.single) /
+           real_products;
   const double speed = signature.compute == ComputeType::tf32 ? 0.5 : bytes_of(signature.a.type) == 1 ? 2 : 1;
   return speed * rates.half / real_products;
 }

@@ -155,15 +155,14 @@ double CandidatePool::pair_us(const TimedCandidate& plan, int runs) const {
 }
 
 // Trials run in a stream, which leaves a longer gap before a kernel than a graph does, unless the kernel
-// starts early, as a Hopper kernel of ours does behind its like. The library doesn't say how many kernels it launches,
-// and only its persistent ones are known to need no second for a bias or a sum.
+// starts early, as a Hopper kernel of ours does behind its like. The library doesn't say how many kernels it
+// launches, and only its persistent ones are known to need no second for a bias or a sum.
 double CandidatePool::unsure_lead_us(const TimedCandidate& plan, Company company) const {
   constexpr double gap_us = 1;                      // On an H100.
   if (is_invariant(trials_.signature())) return 0;  // Default is then a built-in kernel too.
   const std::optional<Algorithm>& own = default_info_.algorithm;
   const int own_gaps = own && own->id == Algorithm::persistent_family && !own->divides_k() ? 1 : 2;
-  const bool starts_early =
-      company != Company::behind_a_kernel && plan.candidate.needs.starts_early;
+  const bool starts_early = company != Company::behind_a_kernel && plan.candidate.needs.starts_early;
   return gap_us * std::max(0, own_gaps - plan.candidate.needs.launches + (starts_early ? 1 : 0));
 }
 

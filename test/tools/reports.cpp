@@ -49,7 +49,7 @@ TEST_CASE("the report weights savings by calls") {
   bench.write("s.json", sample_statistics());
   const std::string once = squeezed(bench.succeeds({"report", "r.csv"}).out);
   CHECK(lines_with(once, " TN ").at(0) ==
-        "bf16 TN 50257x1024x768 Restaged - 800.0 us 200.0 us 4.00x 600.0 us 2.50x");
+        "bf16 TN 50257x1024x768 Restaged - 800.0 us 200.0 us 4.00x 600.0 us 2.71x");
   CHECK_CONTAINS(once, "Geometric mean 1.69x");
 
   const std::string text = squeezed(bench.succeeds({"report", "r.csv", "--stats", "s.json"}).out);
@@ -104,14 +104,25 @@ TEST_CASE("report without a file takes the default one") {
 TEST_CASE("the distance from the floor says what could help") {
   const auto [row, hint] = GENERATE(table<std::string, std::string>({
       {"m=4096 n=8 k=4096,Default,0.012,0.012,0,0,,,heuristic", "near the floor that memory sets"},
-      {"m=4096 n=4096 k=4096,Default,0.2,0.2,0,0,,,guided", "near the floor that arithmetic sets"},
+      {"m=4096 n=4096 k=4096,Default,0.18,0.18,0,0,,,guided", "near the floor that arithmetic sets"},
       {"m=768 n=8 k=768,Default,0.005,0.005,0,0,,,guided", "too small to keep the GPU busy"},
-      {"m=4096 n=4096 k=4096,Default,0.5,0.5,0,0,,,guided", "no plan that was tried came nearer"},
       {"m=4096 n=4096 k=4096,Default,0.5,0.5,0,0,,,heuristic", "tunable tune 'my 5%.csv' -o 'my 5%%.csv'"},
   }));
   const Workbench bench;
   bench.write("my 5%.csv", results({"Gemm_bf16_TN," + row}));
   CHECK_CONTAINS(bench.succeeds({"report", "my 5%.csv"}).out, hint);
+}
+
+TEST_CASE("there is no advice that the user can't follow") {
+  const Workbench bench;
+  const std::string row = GENERATE("Gemm_bf16_TN,m=4096 n=4096 k=4096,Default,0.5,0.5,0,0,,,guided",
+                                   "Gemm_bf16_TN,m=4096 n=4096 k=4096 starved=1,Default,0.5,0.5,0,0,,,guided",
+                                   "Gemm_e4m3_TN,m=4096 n=4096 k=4096,Default,0.08,0.08,0,0,,,guided",
+                                   "Gemm_bf16_NN,m=4095 n=4096 k=4096,Default,0.5,0.5,0,0,,class=m,guided");
+  bench.write("r.csv", results({row}));
+  const std::string text = bench.succeeds({"report", "r.csv"}).out;
+  CHECK_CONTAINS(text, "x409");
+  CHECK(!contains(text, "What could help"));
 }
 
 TEST_CASE("a cuBLASLt log weights a report too") {

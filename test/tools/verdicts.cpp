@@ -29,9 +29,17 @@ RunStatistics run_of(const std::vector<ProcessTimes>& times, const std::string& 
   for (const ProcessTimes& process : times) {
     run.outcomes[outcome] += 1000;
     run.tuning_ms += process.tuning_ms;
+    run.effect.gpu_saved_ms = run.effect.saved_ms += process.saved_ms;
     run.signatures[{"op", std::to_string(++run.signatures_tuned), ""}] = {"", 1000, 1000, 10,
                                                                           10 - process.saved_ms / 1000};
   }
+  return run;
+}
+
+RunStatistics with_graphs(RunStatistics run) {
+  run.effect.graphs = 4;
+  run.effect.graphs_save_ms = 1;
+  run.effect.most_of_a_graph_ms = 0.4;
   return run;
 }
 
@@ -107,11 +115,20 @@ TEST_CASE("a run's verdict sets its tuning against its saving") {
   const auto [run, sentence, detail] = GENERATE(table<RunStatistics, std::string, std::string>({
       {run_of({{0, 25000, 12900, 233}}), "not worth it yet: tuning cost 12.67 s more than it saved",
        "break-even 56 runs"},
-      {run_of({{0, 25000, 1000, 5000}}), "worth it: about 4.00 s saved",
-       "5.00 s 2.00x on the GEMMs, 20.0% of the wall"},
+      {run_of({{0, 25000, 1000, 5000}}), "worth it: about 4.00 s saved", "5.00 s 20.0% of the wall"},
       {run_of({{0, 25000, 0, 5000}}), "worth it: about 5.00 s saved, with no tuning", "may not be wall time"},
       {run_of({{0, 90000, 100, 233}}), "next to nothing to gain here", "wall time 90.00 s"},
       {run_of({{0, 25000, 9000, 0}}, "default_won"), "nothing to gain here", "break-even never"},
+      {run_of({{0, 25000, 9000, 0, 300}}, "default_won"), "nothing to gain here", "this run lost 9.30 s"},
+      {run_of({{0, 25000, 0, 500, 3500}}), "slower with the shim: this run lost 3.00 s",
+       "the shim's own time 3.50 s"},
+      {run_of({{0, 25000, 1000, 500, 3500}}), "slower with the shim: this run lost 4.00 s, and 3.00 s",
+       "break-even unknown"},
+      {with_graphs(run_of({{0, 90000, 437, 1, 1}})),
+       "worth it after 1,748 replays: each replay of a graph saves about 250.0 us",
+       "the mean of 4 graphs; at most 400.0 us"},
+      {with_graphs(run_of({{0, 90000, 0, 30}})),
+       "worth it: about 30.00 ms saved, and 250.0 us more in each replay", "outside graphs"},
       {run_of({{0, 25000, 0, 0}}, "untuned"), "nothing was gained", "saved none"},
       {run_of({{0, 25000, 0, 0}}), "can't tell", "saved unknown"},
       {run_of({{0, 25000, 3000, 2000}, {0, 25000, 0, 2000}}), "not worth it yet: tuning cost 1.00 s more",
@@ -129,8 +146,8 @@ TEST_CASE("a report says what emulation would save only where large fp32 product
         tight_signature(type, Transpose::none, Transpose::none, side, side, side), {}, time_ms, time_ms};
   };
   const auto text = [](const Platform& platform, const std::vector<Winner>& winners) {
-    return report_text(make_report({platform, {winners.begin(), winners.end()}}, known_peaks(platform, {}), {}, {}),
-                       10);
+    return report_text(
+        make_report({platform, {winners.begin(), winners.end()}}, known_peaks(platform, {}), {}, {}), 10);
   };
   Winner large = cube(DataType::f32, 4096, 2.66);
   CHECK_CONTAINS(text(hopper, {large}), "likely to save 1.47 ms of 2.66 ms");

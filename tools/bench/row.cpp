@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "shim/base/format.hpp"
+#include "shim/problem/floor.hpp"
 #include "shim/problem/geometry.hpp"
 #include "shim/tuning/samples.hpp"
-#include "shim/problem/floor.hpp"
 #include "tools/bench/agreement.hpp"
 
 namespace tunable::bench {

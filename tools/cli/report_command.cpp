@@ -52,8 +52,9 @@ int report_command(const FileArguments& files, const ReportArguments& arguments)
   for (const auto* inputs : {&paths, &arguments.stats, &arguments.calls})
     refuse_to_overwrite(arguments.html, *inputs);
   const Results results = paths.empty() ? report::results_of(statistics) : load_results(paths, files.strict);
-  const std::optional<Peaks> peaks =
-      arguments.bandwidth > 0 ? Peaks{arguments.bandwidth, arguments.tflops} : report::known_peaks(results.platform, statistics);
+  const std::optional<Peaks> peaks = arguments.bandwidth > 0
+                                         ? Peaks{arguments.bandwidth, arguments.tflops}
+                                         : report::known_peaks(results.platform, statistics);
 
   const report::Report report =
       report::make_report(results, peaks, statistics, logged_calls(arguments.calls, files.strict), paths);

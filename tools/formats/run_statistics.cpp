@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shim/problem/effect_json.hpp"
 #include "tools/formats/json_input.hpp"
 
 namespace tunable {
@@ -25,6 +26,18 @@ void add_calls(SignatureCalls& sum, const SignatureCalls& part) {
       sum.default_ms > 0 ? static_cast<double>(part.calls) / static_cast<double>(sum.calls) : 1;
   sum.default_ms += weight * (part.default_ms - sum.default_ms);
   sum.tuned_ms += weight * (part.tuned_ms - sum.tuned_ms);
+}
+
+void add_effect(Effect& sum, const Effect& part) {
+  sum.gpu_saved_ms += part.gpu_saved_ms;
+  sum.saved_ms += part.saved_ms;
+  sum.host_ms += part.host_ms;
+  sum.idle_share = std::max(sum.idle_share, part.idle_share);
+  sum.stalls += part.stalls;
+  sum.longest_wait_ms = std::max(sum.longest_wait_ms, part.longest_wait_ms);
+  sum.graphs += part.graphs;
+  sum.graphs_save_ms += part.graphs_save_ms;
+  sum.most_of_a_graph_ms = std::max(sum.most_of_a_graph_ms, part.most_of_a_graph_ms);
 }
 
 // A process has one value where a sum has a list.
@@ -52,18 +65,25 @@ RunStatistics statistics_of(const Json& json) {
          row.at("default_ms").get<double>(), row.at("tuned_ms").get<double>(), row.value("tuning_ms", 0.0)});
   }
   for (const Json& device : json.value("devices", Json::array())) {
-    statistics.platforms.insert({device.value("gpu", ""), device.value("capability", 0),
-                                 device.value("multiprocessors", 0),
-                                 device.value("cublaslt", std::int64_t{0}),
- {device.value("clock_mhz", 0), device.value("bandwidth_gb_s", 0), device.value("fp64_ratio", 0)}});
+    statistics.platforms.insert(
+        {device.value("gpu", ""),
+         device.value("capability", 0),
+         device.value("multiprocessors", 0),
+         device.value("cublaslt", std::int64_t{0}),
+         {device.value("clock_mhz", 0), device.value("bandwidth_gb_s", 0), device.value("fp64_ratio", 0)}});
   }
-  const auto add_times = [&](const Json& process, double tuning_ms, double saved_ms) {
+  // Without an effect, all that is known is each signature's saving.
+  const double saved_ms = statistics.saved_ms();
+  statistics.effect = json.value("effect", Effect{.gpu_saved_ms = saved_ms, .saved_ms = saved_ms});
+  const auto add_times = [&](const Json& process, double tuning_ms, double saved, double host_ms) {
     statistics.times.push_back(
-        {process.value("started_ms", 0.0), process.value("wall_ms", 0.0), tuning_ms, saved_ms});
+        {process.value("started_ms", 0.0), process.value("wall_ms", 0.0), tuning_ms, saved, host_ms});
   };
   for (const Json& process : json.value("times", Json::array()))
-    add_times(process, process.at("tuning_ms").get<double>(), process.at("saved_ms").get<double>());
-  if (statistics.times.empty()) add_times(json, statistics.tuning_ms, statistics.saved_ms());
+    add_times(process, process.at("tuning_ms").get<double>(), process.at("saved_ms").get<double>(),
+              process.value("host_ms", 0.0));
+  if (statistics.times.empty())
+    add_times(json, statistics.tuning_ms, statistics.effect.saved_ms, statistics.effect.host_ms);
   return statistics;
 }
 
@@ -78,6 +98,7 @@ void RunStatistics::add_file(const std::string& path) {
   for (const auto& [name, count] : part.reasons) reasons[name] += count;
   signatures_tuned += part.signatures_tuned;
   tuning_ms += part.tuning_ms;
+  add_effect(effect, part.effect);
   results_files.merge(part.results_files);
   plans_digests.merge(part.plans_digests);
   platforms.merge(part.platforms);
@@ -105,13 +126,16 @@ std::string RunStatistics::json() const {
                        {"capability", platform.capability},
                        {"multiprocessors", platform.multiprocessors},
                        {"cublaslt", platform.cublas_lt},
- {"clock_mhz", platform.clocks.core_mhz}, {"bandwidth_gb_s", platform.clocks.bandwidth}, {"fp64_ratio", platform.clocks.fp64_ratio}});
+                       {"clock_mhz", platform.clocks.core_mhz},
+                       {"bandwidth_gb_s", platform.clocks.bandwidth},
+                       {"fp64_ratio", platform.clocks.fp64_ratio}});
   }
   for (const ProcessTimes& process : times) {
     process_times.push_back({{"started_ms", process.started_ms},
                              {"wall_ms", process.wall_ms},
                              {"tuning_ms", process.tuning_ms},
-                             {"saved_ms", process.saved_ms}});
+                             {"saved_ms", process.saved_ms},
+                             {"host_ms", process.host_ms}});
   }
   const Json document{{"format", 1},
                       {"processes", processes},
@@ -122,6 +146,7 @@ std::string RunStatistics::json() const {
                       {"reasons", reasons},
                       {"tuning", {{"signatures", signatures_tuned}, {"time_ms", tuning_ms}}},
                       {"saved_ms", saved_ms()},
+                      {"effect", effect},
                       {"results_files", results_files},
                       {"plans_digests", plans_digests},
                       {"devices", std::move(devices)},

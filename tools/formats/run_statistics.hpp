@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "shim/problem/effect.hpp"
 #include "shim/problem/outcome.hpp"
 #include "shim/problem/platform.hpp"
 
@@ -29,7 +30,7 @@ struct SignatureCalls {
 // One process's share of a run. Early releases wrote no clock, and then the first two are 0.
 struct ProcessTimes {
   double started_ms = 0, wall_ms = 0;
-  double tuning_ms = 0, saved_ms = 0;
+  double tuning_ms = 0, saved_ms = 0, host_ms = 0;  // As `Effect` has them.
 
   double ended_ms() const { return started_ms + wall_ms; }
 };
@@ -44,6 +45,7 @@ struct RunStatistics {
   std::map<std::string, std::uint64_t> outcomes, reasons;
   std::uint64_t signatures_tuned = 0;
   double tuning_ms = 0;
+  Effect effect;  // Its share is the greatest of any process.
   std::set<std::string> results_files, plans_digests;
   std::set<Platform> platforms;
   std::vector<ProcessTimes> times;

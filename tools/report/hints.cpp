@@ -33,7 +33,8 @@ void add_alignment_hints(const Winner& winner, std::vector<std::string>& hints) 
                                     : "suit cuBLAS's fast kernels";
   for (const Dimension dimension : all_dimensions) {
     const std::int64_t size = size_of(signature, dimension), multiple = multiple_needed(signature, dimension);
-    if (size % multiple == 0) continue;
+    // Nobody can pad a size that comes with the data.
+    if (size % multiple == 0 || winner.varying.value_or(Sizes{}).has(static_cast<Size>(dimension))) continue;
     hints.push_back(format("{} = {} is ragged: {} would {}", "mnk"[static_cast<int>(dimension)], size,
                            round_up(size, multiple), gain));
   }
@@ -60,21 +61,23 @@ bool is_near_the_floor(const Winner& winner, const Peaks& peaks) {
   return winner.time_ms <= near_the_floor * floor_ms(winner.signature, peaks);
 }
 
-// For a product with nothing else to remark on.
+// For a product with nothing else to remark on. Empty if there is nothing to do about it.
 std::string hint_from_floor(const Winner& winner, const Peaks& peaks) {
   if (is_near_the_floor(winner, peaks)) {
+    if (bytes_of(winner.signature.a.type) == 1) return "";
     return is_bound_by_memory(winner.signature, peaks)
                ? "near the floor that memory sets: use a narrower type, or more columns in each call"
                : "near the floor that arithmetic sets: only a narrower type can gain much";
   }
   return floor_ms(winner.signature, peaks) < short_product_ms
              ? "too small to keep the GPU busy: join such products into one, or into a batch"
-             : "above the floor, and no plan that was tried came nearer";
+             : "";
 }
 
 }  // namespace
 
-// Fitted to an H100: six products of pieces at two thirds of the tensor cores' peak, on whole tiles, and the ends.
+// Fitted to an H100: six products of pieces at two thirds of the tensor cores' peak, on whole tiles, and the
+// ends.
 double saved_by_emulation_ms(const Winner& winner, const Platform& platform,
                              const std::optional<Peaks>& peaks) {
   constexpr double ends_ms = 0.018, share_of_peak = 0.665 / 6, least_gain = 1.2;
@@ -89,10 +92,11 @@ double saved_by_emulation_ms(const Winner& winner, const Platform& platform,
   return winner.time_ms > least_gain * emulated_ms ? winner.time_ms - emulated_ms : 0;
 }
 
-std::vector<std::string> hints_for(const Winner& winner, const std::optional<Peaks>& peaks,
-                                   const std::string& file) {
+std::vector<std::string> hints_for(const Winner& winner, const Platform& platform,
+                                   const std::optional<Peaks>& peaks, const std::string& file) {
   const Signature& signature = winner.signature;
   std::vector<std::string> hints;
+  if (winner.is_pending()) return hints;
   const bool is_near = peaks && winner.time_ms > 0 && is_near_the_floor(winner, *peaks);
   // A built-in kernel that is near the floor has taken the misalignment in its stride.
   if (!is_near || winner.plan.kind().traits.method != Method::built_in) add_alignment_hints(winner, hints);
@@ -102,11 +106,10 @@ std::vector<std::string> hints_for(const Winner& winner, const std::optional<Pea
   if (signature.bitwise) {
     hints.emplace_back(
         "only plans that give the default's bits were allowed: TUNABLE_NUMERICS=same allows more");
-  } else if (signature.starved) {
-    hints.emplace_back("the caller gives under 1 MiB of workspace, which rules out new splits of k");
   }
+  // cuBLAS has no TF32 before Ampere, and uses none for a GEMV.
   if (signature.a.type == DataType::f32 && signature.compute == ComputeType::f32 && !signature.emulate &&
-      !(peaks && is_bound_by_memory(signature, *peaks))) {
+      platform.capability >= 80 && !signature.gemv && !(peaks && is_bound_by_memory(signature, *peaks))) {
     hints.emplace_back("fp32 is slow beside TF32, which would do if 10-bit inputs are precise enough");
   }
   if (winner.breadth.budget_ms != Breadth::unhurried && winner.time_ms > 0 && winner.default_ms > 0) {
@@ -119,6 +122,7 @@ std::vector<std::string> hints_for(const Winner& winner, const std::optional<Pea
                     shell_command({"tunable", "tune", path, "-o", literal_pattern(path)}));
   }
   if (hints.empty() && peaks) hints.push_back(hint_from_floor(winner, *peaks));
+  std::erase(hints, "");
   return hints;
 }
 

@@ -32,7 +32,8 @@ double time_covered(std::vector<ProcessTimes> processes) {
 NetEffect net_effect_of(std::vector<ProcessTimes> processes) {
   std::ranges::sort(processes, {}, &ProcessTimes::ended_ms);
   return {time_covered(processes), greatest_chain(processes, &ProcessTimes::tuning_ms),
-          greatest_chain(processes, &ProcessTimes::saved_ms)};
+          greatest_chain(processes, &ProcessTimes::saved_ms),
+          greatest_chain(processes, &ProcessTimes::host_ms)};
 }
 
 }  // namespace tunable::report

@@ -76,7 +76,7 @@ Report make_report(const Results& results, const std::optional<Peaks>& peaks, co
     if (peaks) row.floor_ms = floor_ms(winner.signature, *peaks);
     if (row.is_measured()) row.saved_ms = (row.default_ms - row.time_ms) * report.weight_of(row);
     row.emulation_saves_ms = saved_by_emulation_ms(winner, results.platform, peaks) * report.weight_of(row);
-    row.hints = hints_for(winner, peaks, file);
+    row.hints = hints_for(winner, results.platform, peaks, file);
     report.rows.push_back(std::move(row));
   }
   for (const auto& [signature, row] : calls) report.untuned.push_back({signature, row.reason, row.calls});
@@ -119,6 +119,7 @@ std::vector<std::pair<std::string, std::string>> Report::headlines() const {
   if (measured == 0) return figures;
   figures.emplace_back("Geometric mean", ratio_text(std::exp(logarithms / static_cast<double>(measured))));
   figures.emplace_back("Best speed-up", ratio_text(best));
+  if (statistics.effect.graphs > 0) return figures;  // Their calls count once, however often they ran.
   figures.emplace_back(weighted ? "GEMM time saved" : "Saved, calling each once",
                        format("{} of {}", duration_text(saved), duration_text(before)));
   if (weighted && before > saved)
@@ -165,8 +166,9 @@ std::string Report::emulation_advice() const {
 
 std::string Report::method() const {
   return format("Shapes are m x n x k. Times are one call's, as measured while tuning. {}\n{}\n",
-                weighted ? "Savings are those times by the calls counted."
-                         : "Give --stats or --calls to weight them by calls.",
+                statistics.effect.graphs > 0 ? "Savings count a captured call once, and none of its replays."
+                : weighted                   ? "Savings are those times by the calls counted."
+                                             : "Give --stats or --calls to weight them by calls.",
                 peaks
                     ? format("The floor is the time that the bytes or the operations take at peak rates "
                              "({:g} GB/s; {:g} TFLOP/s in 16 bits).",

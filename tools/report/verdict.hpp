@@ -21,8 +21,8 @@ struct Verdict {
 // From the times that tuning measured, and the calls that a run counted.
 Verdict verdict_on(const RunStatistics& statistics);
 
-// The runs whose savings pay for tuning: "56 runs".
-std::string break_even_text(double tuning_ms, double saved_ms);
+// How many savings pay for tuning: "56 runs".
+std::string break_even_text(double tuning_ms, double saved_ms, const std::string& unit = "run");
 
 std::string verdict_text(const Verdict& verdict);
 

@@ -63,7 +63,9 @@ bool has_whole_blocks(const Signature& signature) { return signature.k % block_k
 
 std::int64_t most_blocks_in_a_stage(const Signature& signature) {
   const bool takes_rest = runs_along_k(signature, Matrix::a) && runs_along_k(signature, Matrix::b);
-  return has_whole_blocks(signature) || takes_rest ? std::max<std::int64_t>(signature.k / block_k(signature), 1) : 1;
+  return has_whole_blocks(signature) || takes_rest
+             ? std::max<std::int64_t>(signature.k / block_k(signature), 1)
+             : 1;
 }
 
 std::int64_t stages_of_k(const Signature& signature, std::int64_t depth) {
@@ -99,8 +101,8 @@ TmaInput::TmaInput(const Signature& signature, Matrix input, std::int64_t rows, 
   const std::uint64_t pitch = round_up(held.ld * held.element_bytes, fast_alignment);
   tensor_ = {
       .type = map_type(held.element_bytes),
-      .sizes = {narrow_count(has_blocks ? block + rest : held.width), narrow_count(held.lines), has_blocks ? whole : 1,
-                narrow_count(held.stride != 0 ? held.batches : 1)},
+      .sizes = {narrow_count(has_blocks ? block + rest : held.width), narrow_count(held.lines),
+                has_blocks ? whole : 1, narrow_count(held.stride != 0 ? held.batches : 1)},
       .steps = {pitch, TmaLayout::line_bytes,
                 held.stride != 0 ? static_cast<std::uint64_t>(held.stride * held.element_bytes) : pitch},
       .box = {block, along_k ? box_rows : stage_k, has_blocks ? narrow_count(depth) : 1, 1},

@@ -121,7 +121,8 @@ Handles<Module>& modules() {
 
 bool runs_on(std::string_view name, int capability) {
   const auto is_one_of = [&](std::initializer_list<std::string> families) {
-    return std::ranges::any_of(families, [&](const auto& family) { return name.starts_with("tunable_" + family); });
+    return std::ranges::any_of(families,
+                               [&](const auto& family) { return name.starts_with("tunable_" + family); });
   };
   if (is_one_of({"skinny", "wide", "emulated", "precise", "gram", "gathered"})) return capability == 90;
   return capability >= 80 || !is_one_of({"buffered", "streamed", "in_order"});
@@ -232,7 +233,8 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
 
 CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, int value) {
   return driver_call([&] {
-    require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value <= script()->most_shared_bytes(current_context().device));
+    require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES &&
+            value <= script()->most_shared_bytes(current_context().device));
     reinterpret_cast<Function*>(handle)->shared_limit = value;
   });
 }

@@ -104,7 +104,7 @@ TEST_CASE("a Default that won under stricter settings is tuned again under the u
 TEST_CASE("a product that is too slow for its budget is said to be untried") {
   Workplace place;
   place.environment["TUNABLE_SHAPE_BUDGET_MS"] = "2000";
-  place.environment["FAKE_RULES"] = "all:time=2000";
+  place.environment["FAKE_RULES"] = "all:time=4000";
   Host host(place);
   CHECK(host.gemm(aligned).reason == "untried");
   REQUIRE(host.warnings().size() == 1);

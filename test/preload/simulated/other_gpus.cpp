@@ -58,13 +58,13 @@ TEST_CASE("no GPU is given a kernel that it lacks, or more shared memory than it
 }
 
 TEST_CASE("a product is searched only where Default is above that GPU's own floor") {
-  // It takes 40 us on any of them, and moves 12.6 MB.
+  // It moves 12.6 MB, and takes 14 us on any of them.
   const std::string problem = "m=3072 n=1 k=2048";
   const Workplace place;
   const Model model = GENERATE(from_range(models));
   INFO(model.name);
   Environment environment = model.environment();
-  environment.insert({{"FAKE_ARITHMETIC", "0"}, {"FAKE_TIMES", "equal"}});
+  environment.insert({{"FAKE_ARITHMETIC", "0"}, {"FAKE_RULES", "all:time=0.1"}});
   Host host(place, environment);
   host.ask("prepare job " + problem);
   host.ask("launch job");

@@ -299,7 +299,7 @@ TEST_CASE("a cached winner serves a size whose class is unknown") {
 
 TEST_CASE("a class that a small budget left untried is measured under a larger one") {
   Workplace place;
-  place.environment["FAKE_RULES"] = "all:time=2000";
+  place.environment["FAKE_RULES"] = "all:time=4000";
   Host hurried(place, {{"TUNABLE_SHAPE_BUDGET_MS", "2000"}});
   start_up(hurried, aligned);
   REQUIRE(hurried.gemm(aligned + " n=15").kernel == "Default");

@@ -1,6 +1,7 @@
 // Plays a job's calls to the policy, on a simulated clock and with simulated measurements.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "shim/policy/account.hpp"
@@ -29,10 +30,11 @@ class Replay {
     bool has_winner = false, is_served = false;
   };
 
-  void decide(const Signature& signature, Entry& entry, bool is_captured);
+  void decide(const Signature& signature, Entry& entry, Placement& placement, bool is_captured);
   void wait(double ms);
   void store(const Signature& signature, std::optional<Sizes> varying);
 
+  std::deque<Winner> rows_;
   Ledger ledger_{{"NVIDIA H100 80GB HBM3", 90, 132, 130100, {1980, 3352}}};
   Account account_;
   std::unordered_map<Signature, Entry, SignatureHash> entries_;

@@ -28,7 +28,8 @@ TEST_CASE("the peaks that follow from a GPU's attributes are near its data sheet
 TEST_CASE("Default doesn't beat an H100's floor") {
   const Platform h100{"H100", 90, 132, 0, {1980, 3352, 2}};
   const auto floor_us = [&](std::int64_t m, std::int64_t n, std::int64_t k) {
-    return practical_floor_us(tight_signature(DataType::bf16, Transpose::transposed, Transpose::none, m, n, k), h100);
+    return practical_floor_us(
+        tight_signature(DataType::bf16, Transpose::transposed, Transpose::none, m, n, k), h100);
   };
   CHECK(floor_us(8192, 8192, 8192) < 1378);  // 798 TFLOP/s.
   CHECK(floor_us(8192, 8192, 8192) > 0.96 * 1378);

@@ -62,7 +62,8 @@ std::vector<Landscape> read_landscapes() {
     }
     if (landscapes.empty() || landscapes.back().name != name) {
       landscapes.emplace_back().name = name;
-      landscapes.back().problem = {suite_signature(name), {"NVIDIA H100 80GB HBM3", 90, 132, 130100, {1980, 3352}}};
+      landscapes.back().problem = {suite_signature(name),
+                                   {"NVIDIA H100 80GB HBM3", 90, 132, 130100, {1980, 3352}}};
     }
     landscapes.back().add(row, time_us, rank);
   }

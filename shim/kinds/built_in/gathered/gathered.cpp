@@ -35,7 +35,8 @@ Partials partials_of(const Signature& signature) {
 }
 
 bool suits(const Signature& signature, const Resources& resources) {
-  return resources.capability == hopper && (has_halves(signature) || resources.has_fast_fp64) && allows_more_precision(signature) && !signature.pointer_array &&
+  return resources.capability == hopper && (has_halves(signature) || resources.has_fast_fp64) &&
+         allows_more_precision(signature) && !signature.pointer_array &&
          is_within({.activations = true}, signature) && signature.k <= INT32_MAX / 2;
 }
 

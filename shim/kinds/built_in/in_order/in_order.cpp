@@ -104,6 +104,7 @@ class InOrderKind final : public Kind {
 };
 
 void load_kernels(Gpu& gpu, const Resources& resources) {
+  if (resources.capability < ampere) return;
 #define ROW(arithmetic, Element, side) "tunable_in_order_" #arithmetic "_" #side,
   for (const char* name : {TUNABLE_IN_ORDER_KERNELS(ROW)}) gpu.kernel(tunable_image_in_order, name, {});
 #undef ROW

@@ -123,7 +123,8 @@ class SkinnyProduct final : public BuiltInProduct {
 // The configuration with as many stages as are of use, if the tile leaves room for enough.
 std::optional<Config> with_stages(const Signature& signature, Config config, int multiprocessors) {
   // The rest of a ragged k takes a whole stage, which only a long sum makes up for.
-  const bool is_short = !has_whole_blocks(signature) && blocks_of_k(signature) < 6 * most_depth * config.parts;
+  const bool is_short =
+      !has_whole_blocks(signature) && blocks_of_k(signature) < 6 * most_depth * config.parts;
   for (config.depth = is_short ? 1 : most_depth; config.depth >= 1; config.depth /= 2) {
     config.stages = Skinny::most_stages;
     const Tiling deepest(signature, config);

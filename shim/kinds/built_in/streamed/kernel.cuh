@@ -17,8 +17,8 @@ TUNABLE_DEVICE uint4 widened(std::uint32_t first, std::uint32_t second) {
 #if __CUDA_ARCH__ >= 890
     return same_bits<std::uint32_t>(__nv_cvt_fp8x2_to_halfraw2(bits, __NV_E4M3));
 #else
-    // The toolkit's stand-in for that instruction has a loop. In fp16's fields a value is 256 times too small,
-    // and only NaN carries into the exponent's top bit.
+    // The toolkit's stand-in for that instruction has a loop. In fp16's fields a value is 256 times too
+    // small, and only NaN carries into the exponent's top bit.
     const std::uint32_t spread = __byte_perm(bits, 0, 0x1404), size = (spread & 0x7f007f00) >> 1;
     const std::uint32_t small = (spread & 0x80008000) | size | ((size + 0x00800080) & 0x40004000);
     return same_bits<std::uint32_t>(__hmul2(same_bits<__half2>(small), __float2half2_rn(256)));

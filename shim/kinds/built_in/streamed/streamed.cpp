@@ -1,5 +1,5 @@
-// Kernels for decoding on any GPU from Ampere on. On Hopper they serve the smallest products, where setting up
-// TMA would take a good part of the time.
+// Kernels for decoding on any GPU from Ampere on. On Hopper they serve the smallest products, where setting
+// up TMA would take a good part of the time.
 #include <algorithm>
 #include <cmath>
 
@@ -83,7 +83,8 @@ class StreamedProduct final : public BuiltInProduct {
              const DescriptorSet* /*callers*/) const override {
     Streamed call = call_;
     bind(oriented_, arguments, call.product);
-    const EarlyStart start(kernel_.driver(), arguments.stream, arguments.may_start_early && needs_.starts_early);
+    const EarlyStart start(kernel_.driver(), arguments.stream,
+                           arguments.may_start_early && needs_.starts_early);
     if (!start.pays()) call.ahead = 0;  // The loads themselves follow at once.
     return launch_of(kernel_.launch(&call, needs_.blocks, arguments.stream, start.pays()));
   }
@@ -142,7 +143,8 @@ class StreamedKind final : public Kind {
     if (!suits(signature, resources) || signature.m * signature.n > INT32_MAX / signature.batch) return {};
     const Config config = table.config(request.plan.values);
     const Oriented oriented(signature, static_cast<Matrix>(config.rows_of));
-    const Image& image = can_offer(tunable_image_streamed_sm_90a, resources) ? tunable_image_streamed_sm_90a : tunable_image_streamed;
+    const Image& image = can_offer(tunable_image_streamed_sm_90a, resources) ? tunable_image_streamed_sm_90a
+                                                                             : tunable_image_streamed;
     return {std::make_shared<StreamedProduct>(request.site.gpu, image, oriented, config), {}};
   }
 };
