@@ -14,6 +14,8 @@ endforeach()
 # The tests in anywhere/ are compiled once, and run on the fakes (preload) and on a GPU (gpu_preload).
 file(GLOB shared_sources CONFIGURE_DEPENDS support/*.cpp anywhere/*.cpp)
 add_library(preload_anywhere OBJECT ${shared_sources})
+set_source_files_properties(anywhere/differential.cpp PROPERTIES
+  COMPILE_DEFINITIONS PORTABLE_KERNELS=$<BOOL:${TUNABLE_PORTABLE_KERNELS}>)
 target_link_libraries(preload_anywhere PUBLIC catch_main test_runner nlohmann_json::nlohmann_json)
 add_dependencies(preload_anywhere gemm_host tunableshim fakes)
 

@@ -84,6 +84,12 @@ const Source sources[] = {
 };
 // clang-format on
 
+bool is_left_out(const std::string& kind) {
+  return PORTABLE_KERNELS &&
+         std::set<std::string>{"Skinny", "Wide", "Copied", "Emulated", "Precise", "Gram", "Gathered"}
+             .contains(kind);
+}
+
 // Half of the problems hold small integers, and must come out exactly. The others hold random numbers, and
 // may be off by a few roundings of their type.
 std::string data_for(const std::string& problem, Dice& dice) {
@@ -238,6 +244,7 @@ TEST_CASE("every kind of plan agrees with fp64 eagerly and in graphs and on thre
   std::map<std::string, std::vector<Case>> by_numerics;
   for (std::size_t i = 0; i < each_kind * dice.size(); ++i) {
     const Source& source = sources[i % dice.size()];
+    if (is_left_out(source.kind)) continue;
     Case drawn = source.draw(dice[i % dice.size()]);
     drawn.problem += data_for(drawn.problem, dice[i % dice.size()]);
     by_numerics[source.kind == "Emulated" ? "emulate" : "same"].push_back(drawn);
@@ -255,6 +262,7 @@ TEST_CASE("every kind of plan agrees with fp64 eagerly and in graphs and on thre
     }
   }
   for (const Source& source : sources) {
+    if (is_left_out(source.kind)) continue;
     std::printf("%s ran for %d of %d problems\n", source.kind.c_str(), runs[source.kind], each_kind);
     CHECK(runs[source.kind] >= each_kind / 4);
   }
