@@ -12,7 +12,8 @@ constexpr double calls_in_a_sample = 64;
 constexpr double saving_in_a_sample_us = 256;  // Plans that save more are sampled more often.
 constexpr double longest_own_us = 20;          // A hit that takes longer was interrupted.
 constexpr double longest_gap_us = 250;  // A host that takes longer to come back has waited for the GPU.
-constexpr double library_launch = 2.5;  // What it costs the host, in launches of a built-in kernel.
+// What a call of the library costs the host, in launches of a built-in kernel. Fitted to PyTorch on an H100.
+constexpr double library_launch = 3.4;
 
 double microseconds(Meter::Clock::duration duration) {
   return std::chrono::duration<double, std::micro>(duration).count();
