@@ -17,6 +17,7 @@ constexpr int most_attempts = 4;
 }  // namespace
 
 const Decision& Deliberation::decide() {
+  if (entry_.epoch != epoch_) history_.locked([&] { entry_.failed_attempts = 0; });
   Decision decision;
   try {
     backend_->prepare_to_wait();
@@ -55,7 +56,6 @@ Reason Deliberation::measure_if_due() {
   const bool is_solvers = is_spared();
   const std::optional<Reason> lasting_failure = history_.locked([&] {
     Standing& standing = entry_.standing;
-    if (entry_.epoch != epoch_) entry_.failed_attempts = 0;
     if (entry_.epoch != epoch_ || !standing.placement) {
       standing.placement = is_solvers
                                ? Placement{Sight::solver}
@@ -75,6 +75,7 @@ Reason Deliberation::measure_if_due() {
   try {
     if (action != Action::run) carry_out(action);
   } catch (const TuningAbandoned& abandoned) {
+    look_up_class();  // A survey may have measured this one before it failed on another.
     return retry_later(abandoned);
   }
   if (now.sight == Sight::early) return now.is_captured ? Reason::capturing : Reason::plan_refused;
@@ -110,6 +111,7 @@ void Deliberation::carry_out(Action action) {
   // Neither is done twice, even if what came of it can't be used.
   if (action == Action::survey) {
     placement_.sight = Sight::later;
+    placement_.is_first_of_layer = false;
     history_.locked([&] { entry_.standing.placement = placement_; });
   }
   if (action == Action::tune && own_ <= Situation::Own::judged_alone) own_ = Situation::Own::final;

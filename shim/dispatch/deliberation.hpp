@@ -50,6 +50,7 @@ class Deliberation {
   // stored_plans.cpp
   void look_up();
   void look_up(const Signature& signature);
+  void look_up_class();
   void look_in_files();
   bool stands_in_for_tuning(const Winner& cached);
   Situation::Own worth_of(const Winner& winner) const;

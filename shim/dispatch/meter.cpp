@@ -1,6 +1,7 @@
 #include "shim/dispatch/meter.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "shim/plan/kind.hpp"
@@ -21,9 +22,13 @@ double microseconds(Meter::Clock::duration duration) {
 
 void add(std::atomic<double>& sum, double part) { sum.fetch_add(part, std::memory_order_relaxed); }
 
-void raise(std::atomic<double>& most, double value) {
-  for (double known = most; known < value && !most.compare_exchange_weak(known, value);) {
+// Returns whether it did.
+template <typename Value>
+bool raise(std::atomic<Value>& most, Value value) {
+  for (Value known = most; known < value;) {
+    if (most.compare_exchange_weak(known, value)) return true;
   }
+  return false;
 }
 
 // On an idle stream, only the part of Default's time that would have outlasted the host's next steps counts.
@@ -62,7 +67,8 @@ void Meter::add_wait(Clock::duration wait) noexcept {
 
 Meter::Glance Meter::before_plan(const Call& call, const Decision& decision, bool takes_samples) noexcept {
   Glance glance{call.capture()};
-  const double chance = std::min(1.0, 1 / calls_in_a_sample + decision.gain_us() / saving_in_a_sample_us);
+  const double chance =
+      std::min(1.0, 1 / calls_in_a_sample + std::abs(decision.gain_us()) / saving_in_a_sample_us);
   if (glance.capture || !takes_samples || !draws(chance)) return glance;
   glance.weight = 1 / chance;
   if (call.stream_has_drained()) glance.idle_at = Clock::now();
@@ -72,12 +78,15 @@ Meter::Glance Meter::before_plan(const Call& call, const Decision& decision, boo
 void Meter::after_plan(const Glance& glance, const Decision& decision) noexcept {
   const double gain_us = decision.gain_us(), weight = glance.weight;
   if (glance.capture) {
-    if (std::exchange(thread_.capture, *glance.capture + 1) != *glance.capture + 1) {
+    // Captures are numbered as they begin, and several threads may add to one.
+    if (raise(sums_.next_capture, *glance.capture + 1)) {
       ++sums_.graphs;
-      thread_.capture_saves_us = 0;
+      sums_.latest_graph_saves = 0;
     }
     add(sums_.graphs_save, gain_us);
-    return raise(sums_.most_of_a_graph, thread_.capture_saves_us += gain_us);
+    if (sums_.next_capture == *glance.capture + 1)
+      raise(sums_.most_of_a_graph, sums_.latest_graph_saves += gain_us);
+    return;
   }
   add(sums_.gpu_saved, gain_us);
   if (weight == 0) return;
@@ -103,7 +112,7 @@ Effect Meter::effect(double tuning_ms) const {
                 .graphs_save_ms = sums_.graphs_save / 1000,
                 .most_of_a_graph_ms = sums_.most_of_a_graph / 1000};
   if (sums_.sampled_calls > 0) effect.idle_share = sums_.idle_calls / sums_.sampled_calls;
-  const double kept = sums_.sampled_gain > 0 ? sums_.kept_gain / sums_.sampled_gain : 1;
+  const double kept = sums_.sampled_gain > 0 ? std::clamp(sums_.kept_gain / sums_.sampled_gain, 0.0, 1.0) : 1;
   effect.saved_ms = kept * effect.gpu_saved_ms + sums_.launches_saved / 1000;
   effect.host_ms =
       std::max(0.0, sums_.in_waits / 1000 - tuning_ms) + effect.idle_share.value_or(1) * sums_.in_hits / 1000;

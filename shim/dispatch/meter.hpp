@@ -48,8 +48,7 @@ class Meter {
   };
   struct OfThread {
     Clock::time_point entered;
-    std::uint64_t random, capture;
-    double capture_saves_us;
+    std::uint64_t random;
     Unsettled unsettled;
   };
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local OfThread thread_{};
@@ -58,10 +57,11 @@ class Meter {
   void add_own_time() noexcept;
 
   // Times are microseconds.
-  struct Sums {
-    std::atomic<double> gpu_saved, in_hits, in_waits, longest_wait, graphs_save, most_of_a_graph;
+  struct alignas(64) Sums {
+    std::atomic<double> gpu_saved, in_hits, in_waits, longest_wait, graphs_save, latest_graph_saves,
+        most_of_a_graph;
     std::atomic<double> sampled_calls, idle_calls, sampled_gain, kept_gain, launches_saved;
-    std::atomic<std::uint64_t> stalls, graphs;
+    std::atomic<std::uint64_t> stalls, graphs, next_capture;
   };
   Sums sums_{};
 };

@@ -31,6 +31,10 @@ void Deliberation::look_up() {
     look_up(starved);
   }
   if (own_ <= Own::improvable) look_up(entry_.signature);
+  look_up_class();
+}
+
+void Deliberation::look_up_class() {
   ledger_ = &history_.ledger_of(entry_);
   class_ = history_.locked([&] {
     if (settings_.may_tune()) ledger_->demand(backend_->is_spread_over_streams(), settings_.shape_budget_ms);

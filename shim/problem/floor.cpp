@@ -24,7 +24,8 @@ Rates rates_of(const Platform& platform) {
     return {4096, 128, 64};
   };
   Rates rates = usual();
-  if (!has_fast_fp64(platform)) rates.twice = rates.single / platform.clocks.fp64_ratio;
+  if (const int ratio = platform.clocks.fp64_ratio; ratio > 0)
+    rates.twice = std::max(rates.single / ratio, has_fast_fp64(platform) ? rates.twice : 0);
   return rates;
 }
 

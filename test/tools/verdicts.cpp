@@ -124,6 +124,7 @@ TEST_CASE("a run's verdict sets its tuning against its saving") {
        "the shim's own time 3.50 s"},
       {run_of({{0, 25000, 1000, 500, 3500}}), "slower with the shim: this run lost 4.00 s, and 3.00 s",
        "break-even unknown"},
+      {run_of({{0, 25000, 0, -900}}), "slower with the shim: this run lost 900.00 ms", "saved none"},
       {with_graphs(run_of({{0, 90000, 437, 1, 1}})),
        "worth it after 1,748 replays: each replay of a graph saves about 250.0 us",
        "the mean of 4 graphs; at most 400.0 us"},

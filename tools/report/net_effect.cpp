@@ -30,6 +30,8 @@ double time_covered(std::vector<ProcessTimes> processes) {
 }  // namespace
 
 NetEffect net_effect_of(std::vector<ProcessTimes> processes) {
+  // A plan that the user insists on may be slower than Default.
+  for (ProcessTimes& process : processes) process.host_ms -= std::min(process.saved_ms, 0.0);
   std::ranges::sort(processes, {}, &ProcessTimes::ended_ms);
   return {time_covered(processes), greatest_chain(processes, &ProcessTimes::tuning_ms),
           greatest_chain(processes, &ProcessTimes::saved_ms),

@@ -73,14 +73,15 @@ std::string sentence_on_saving(const NetEffect& effect) {
 
 std::string sentence_on(const RunStatistics& statistics, const NetEffect& effect) {
   if (statistics.effect.graphs_save_ms > 0) return sentence_on_graphs(statistics, effect);
-  return statistics.effect.gpu_saved_ms > 0 ? sentence_on_saving(effect)
-                                            : sentence_without_saving(statistics, effect);
+  return statistics.effect.gpu_saved_ms != 0 ? sentence_on_saving(effect)
+                                             : sentence_without_saving(statistics, effect);
 }
 
 Verdict::Figure saving_of(const RunStatistics& statistics, const NetEffect& effect) {
   Verdict::Figure figure{"estimated GEMM time saved", "none"};
   if (statistics.effect.gpu_saved_ms <= 0) {
-    if (statistics.calls(Outcome::tuned) > 0 && statistics.effect.graphs_save_ms <= 0)
+    if (statistics.calls(Outcome::tuned) > 0 && statistics.effect.gpu_saved_ms == 0 &&
+        statistics.effect.graphs_save_ms <= 0)
       figure.value = "unknown";
     return figure;
   }

@@ -24,7 +24,7 @@ TEST_CASE("captured calls are counted by graph, and not as time saved") {
   host.ask("launch job");
   for (const int calls : {3, 1}) {
     host.ask("begin_capture main");
-    for (int call = 0; call < calls; ++call) host.ask("launch job");
+    for (int call = 0; call < calls; ++call) host.ask(call == 1 ? "on other call job" : "launch job");
     host.ask("end_capture main graph");
   }
   CHECK(effect(host, "graphs") == 2);

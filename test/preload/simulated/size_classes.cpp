@@ -297,6 +297,17 @@ TEST_CASE("a cached winner serves a size whose class is unknown") {
   CHECK(host.gemm(aligned + " n=200").reason == "winner");
 }
 
+TEST_CASE("a survey that fails on a larger class still serves the size that began it") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_SHAPE_BUDGET_MS", "0"},
+                    {"TUNABLE_TUNING_MEMORY_LIMIT", "8MiB"},
+                    {"TUNABLE_LOG_LEVEL", "1"},
+                    {"TUNABLE_LOG_FILE", "log"}});
+  for (const int n : {512, 1024, 2048}) host.gemm(with("m=8 k=1024", "n", n));
+  CHECK(host.gemm("m=8 k=1024 n=600").reason == "neighbour");
+  CHECK_CONTAINS(place.read("log"), "was given up: trials need");
+}
+
 TEST_CASE("a class that a small budget left untried is measured under a larger one") {
   Workplace place;
   place.environment["FAKE_RULES"] = "all:time=4000";

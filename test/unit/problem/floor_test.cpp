@@ -10,6 +10,7 @@ using namespace tunable;
 TEST_CASE("the peaks that follow from a GPU's attributes are near its data sheet's, and not under them") {
   // The sheets' dense TFLOP/s in fp16, fp32 and fp64, some of them at less than the highest clock.
   const auto [platform, sheet] = GENERATE(table<Platform, Peaks>({
+      {{"V100", 70, 80, 0, {1530, 900, 2}}, {0, 125, 15.7, 7.8}},
       {{"T4", 75, 40, 0, {1590, 320, 32}}, {0, 65, 8.1, 0.25}},
       {{"A100", 80, 108, 0, {1410, 2039, 2}}, {0, 312, 19.5, 19.5}},
       {{"L4", 89, 58, 0, {2040, 300, 64}}, {0, 121, 30.3, 0.47}},
