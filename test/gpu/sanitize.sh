@@ -109,19 +109,21 @@ watch_plan() {
   "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/plan.csv" TUNABLE_RECORD_UNTUNED=1 \
     TUNABLE_UNTUNED_FILENAME="$files/untuned.csv" "$host" "$problem" "api write_file" >/dev/null
   echo "$(<"$files/untuned.csv"),$plan,0" >>"$files/plan.csv"
-  "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/plan.csv" TUNABLE_STATS_FILE="$files/stats.json" \
-    "${sanitizer[@]}" --tool "$tool" "$host" "$problem" | expect_right 1
+  # The other checks can keep the GPU busy for longer than the shim waits to load a kernel.
+  for _ in 1 2 3; do
+    "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/plan.csv" TUNABLE_STATS_FILE="$files/stats.json" \
+      "${sanitizer[@]}" --tool "$tool" "$host" "$problem" | expect_right 1
+    grep -Eq '"reason": ?"stream_busy"' "$files/stats.json" || break
+  done
   grep -Eq '"reason": ?"winner"' "$files/stats.json" || {
     echo "The plan didn't run: $(grep '"reason":' "$files/stats.json")" >&2
     return 1
   }
 }
 
-# Most of the sanitizer's time is the host's, so the checks run side by side. Too many at once could keep the GPU
-# busy for longer than the shim waits to load a kernel.
+# Most of the sanitizer's time is the host's, so the checks run side by side.
 checks=()
 start() {
-  while (($(jobs -rp | wc -l) >= $(nproc))); do sleep 0.2; done
   ("$@"; echo "passed after $SECONDS s") >"check.${#checks[@]}" 2>&1 &
   checks+=($!)
 }
