@@ -111,8 +111,9 @@ void Deliberation::carry_out(Action action) {
   // Neither is done twice, even if what came of it can't be used.
   if (action == Action::survey) {
     placement_.sight = Sight::later;
-    placement_.is_first_of_layer = false;
-    history_.locked([&] { entry_.standing.placement = placement_; });
+    history_.locked([&] {
+      if (entry_.standing.placement) entry_.standing.placement->sight = Sight::later;
+    });
   }
   if (action == Action::tune && own_ <= Situation::Own::judged_alone) own_ = Situation::Own::final;
   Situation after = situation();

@@ -93,9 +93,11 @@ Status Dispatcher::run(Call& call, Entry& entry, const Decision& in_force) noexc
   const bool is_observed = settings.enable_marker || log::is_open(log::Channel::trace);
   if (call.fingerprint && in_force.only_forwards() && !is_observed) shortcuts_.add(*call.fingerprint, entry);
   meter_.leave();
+  // An invariant plan was timed against the kernel that adds in order, not against cuBLAS.
+  const bool is_metered = decision.prepared && !is_invariant(call.signature);
   const Meter::Glance glance =
-      decision.prepared ? Meter::before_plan(call, decision, !settings.stats_file.empty() && !is_observed)
-                        : Meter::Glance{};
+      is_metered ? Meter::before_plan(call, decision, !settings.stats_file.empty() && !is_observed)
+                 : Meter::Glance{};
   const auto [reason, status] = is_observed ? launch_observed(call, entry, decision, settings)
                                             : launch(call, entry, decision, settings);
   calls_.add(reason);
@@ -103,8 +105,7 @@ Status Dispatcher::run(Call& call, Entry& entry, const Decision& in_force) noexc
     look_again();
   if (reason == Reason::winner || reason == Reason::neighbour) {
     entry.tuned_calls.fetch_add(1, relaxed);
-    // An invariant plan was timed against the kernel that adds in order, not against cuBLAS.
-    if (!is_invariant(call.signature)) meter_.after_plan(glance, decision);
+    if (is_metered) meter_.after_plan(glance, decision);
   }
   return status;
 }

@@ -29,6 +29,8 @@ Rates rates_of(const Platform& platform) {
   return rates;
 }
 
+bool are_known(const Clocks& clocks) { return clocks.core_mhz > 0 && clocks.bandwidth > 0; }
+
 Peaks peaks_at(const Clocks& clocks, const Platform& platform) {
   const Rates rates = rates_of(platform);
   const double scale = 2e-6 * clocks.core_mhz * platform.multiprocessors;
@@ -70,7 +72,7 @@ double arithmetic_rate(const Signature& signature, const Platform& platform) {
 bool has_fast_fp64(const Platform& platform) { return platform.clocks.fp64_ratio <= 4; }
 
 std::optional<Peaks> peaks_of(const Platform& platform) {
-  if (platform.clocks.core_mhz <= 0 || platform.clocks.bandwidth <= 0) return std::nullopt;
+  if (!are_known(platform.clocks)) return std::nullopt;
   return peaks_at(platform.clocks, platform);
 }
 
@@ -88,7 +90,7 @@ double practical_floor_us(const Signature& signature, const Platform& platform) 
   // These fit the winners of an H100. From that generation on, power limits what large tensor cores keep up.
   constexpr double launch_us = 2.5, memory_share = 0.96, reached_share = 0.9, powered_share = 0.765;
   constexpr Clocks of_the_fastest{3000, 8000};
-  const Peaks peaks = peaks_of(platform).value_or(peaks_at(of_the_fastest, platform));
+  const Peaks peaks = peaks_at(are_known(platform.clocks) ? platform.clocks : of_the_fastest, platform);
   const double tensor_share = rates_of(platform).half >= 2048 ? powered_share : memory_share;
   const Peaks reached{memory_share * peaks.bandwidth, tensor_share * peaks.half, reached_share * peaks.single,
                       reached_share * peaks.twice};

@@ -79,11 +79,6 @@ Application::Application(bool through_shim)
   gpu().kernel(tunable_image_probes, "tunable_fill", {});
 }
 
-int Application::attribute(CUdevice_attribute which) const {
-  int value = 0;
-  return driver().cuDeviceGetAttribute(&value, which, gpu_.device().ordinal) == CUDA_SUCCESS ? value : 0;
-}
-
 std::int64_t Application::free_memory() const { return tunable::free_memory(driver()); }
 
 void Application::synchronize() const {

@@ -46,7 +46,6 @@ class Application {
   cublasHandle_t handle() const { return handle_; }
   cublasLtHandle_t lt_handle() const { return reinterpret_cast<cublasLtHandle_t>(handle_); }
 
-  int attribute(CUdevice_attribute which) const;  // 0 if the driver doesn't say.
   std::int64_t free_memory() const;
   void synchronize() const;
 

@@ -20,14 +20,11 @@ constexpr double graph_share = 0.55, eager_share = 0.3, picking_share = 0.15;
 
 double floor_us(const Application& application, const Signature& signature, const BenchArguments& arguments) {
   const Platform platform = application.platform();
-  const double peak_bytes = 2e-3 * application.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
-                            application.attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
   const double bytes_a_us =
-      arguments.gigabytes_a_second > 0 ? 1e3 * arguments.gigabytes_a_second : peak_bytes;
+      1e3 * (arguments.gigabytes_a_second > 0 ? arguments.gigabytes_a_second : platform.clocks.bandwidth);
 
   const double rate = arithmetic_rate(signature, platform);
-  double products_a_us =
-      1e-3 * application.attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) * platform.multiprocessors * rate;
+  double products_a_us = rate * platform.clocks.core_mhz * platform.multiprocessors;
   // Tensor cores are held back by the power limit, at every width alike; other arithmetic isn't.
   if (arguments.tflops > 0 && uses_tensor_rates(signature)) {
     const Signature half = tight_signature(DataType::f16, Transpose::none, Transpose::none, 1, 1, 1);

@@ -191,12 +191,6 @@ std::vector<ReasonCount> RunStatistics::misses() const {
   return counts;
 }
 
-double RunStatistics::default_ms() const {
-  double sum = 0;
-  for (const auto& [key, row] : signatures) sum += static_cast<double>(row.calls) * row.default_ms;
-  return sum;
-}
-
 double RunStatistics::saved_ms() const {
   double sum = 0;
   for (const auto& [key, row] : signatures) {

@@ -65,7 +65,6 @@ struct RunStatistics {
   std::vector<ReasonCount> misses() const;
 
   // Over the calls of measured signatures.
-  double default_ms() const;
   double saved_ms() const;
 };
 
