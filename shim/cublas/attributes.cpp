@@ -87,6 +87,10 @@ bool discover_attributes(Lt& lt) {
     return lt.cublasLtMatrixLayoutInit_internal(static_cast<cublasLtMatrixLayout_t>(memory), bytes,
                                                 CUDA_R_32F, 1, 1, 1) == 0;
   };
+  const auto make_preference = [&](void* memory, std::size_t bytes) {
+    return lt.cublasLtMatmulPreferenceInit_internal(static_cast<cublasLtMatmulPreference_t>(memory), bytes) ==
+           0;
+  };
   AttributeBuffer<cublasLtMatmulDescOpaque_t> descriptor;
   AttributeBuffer<cublasLtMatrixLayoutOpaque_t> layout;
   if (!make_descriptor(descriptor.get(), descriptor.bytes) || !make_layout(layout.get(), layout.bytes))
@@ -117,6 +121,8 @@ bool discover_attributes(Lt& lt) {
   lt.known_descriptors = std::make_shared<AttributeCache>(make_descriptor, ask_without_pointers, point);
   lt.known_layouts = std::make_shared<AttributeCache>(
       make_layout, asking(lt.cublasLtMatrixLayoutGetAttribute, *in_layouts, lt.foreign_in_layouts));
+  lt.known_preferences = std::make_shared<AttributeCache>(
+      make_preference, asking(lt.cublasLtMatmulPreferenceGetAttribute, ~std::uint64_t{0}, {}));
   return true;
 }
 

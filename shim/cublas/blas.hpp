@@ -66,7 +66,7 @@ struct Lt {
   std::int64_t version = 0;
   std::uint64_t descriptor_attributes = 0;  // Bit i is set if this version has attribute i.
   std::vector<ForeignAttribute> foreign_in_descriptors, foreign_in_layouts;
-  std::shared_ptr<AttributeCache> known_descriptors, known_layouts;
+  std::shared_ptr<AttributeCache> known_descriptors, known_layouts, known_preferences;
 
   static std::optional<Lt> from(void* library, SymbolFinder find);
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "test/hosts/operands.hpp"
 #include "test/hosts/problem.hpp"
@@ -17,6 +18,9 @@ class Call {
 
   // Throws std::runtime_error if the call leaves its handle changed.
   virtual cublasStatus_t make() = 0;
+
+  // What the heuristic answered, if it was asked.
+  virtual std::string suggested() const { return ""; }
 };
 
 std::unique_ptr<Call> lt_call(const Problem& problem, const Operands& operands);

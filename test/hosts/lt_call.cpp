@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <span>
 
 #include "test/hosts/call.hpp"
 
@@ -118,6 +119,22 @@ class LtCall : public Call {
     return cublasLtMatmul(handle_, descriptor_, o.alpha, o.a, a_, o.b, b_, o.beta, o.c, c_, o.d, d_,
                           found_ > 0 ? &suggestions_[std::min<int>(p_.suggestion, found_ - 1)].algo : nullptr,
                           o.workspace, p_.workspace, stream_);
+  }
+
+  std::string suggested() const override {
+    std::string text;
+    for (const cublasLtMatmulHeuristicResult_t& result : std::span(suggestions_, found_)) {
+      for (int id = 0; id <= CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID; ++id) {
+        const auto attribute = static_cast<cublasLtMatmulAlgoConfigAttributes_t>(id);
+        std::uint32_t value = 0;
+        std::size_t bytes = 0;
+        cublasLtMatmulAlgoConfigGetAttribute(&result.algo, attribute, nullptr, 0, &bytes);
+        cublasLtMatmulAlgoConfigGetAttribute(&result.algo, attribute, &value, bytes, nullptr);
+        text += std::to_string(value) + ' ';
+      }
+      text += std::to_string(result.workspaceSize) + ' ' + std::to_string(result.wavesCount) + ';';
+    }
+    return text;
   }
 
  private:

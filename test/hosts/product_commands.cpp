@@ -45,6 +45,8 @@ class Job {
     reply.number("used_workspace", std::int64_t{operands_.used_workspace() ? 1 : 0});
   }
 
+  std::string suggested() const { return call_->suggested(); }
+
   void judge_untouched(Reply& reply) const { reply.text("fault", operands_.find_change()); }
 
  private:
@@ -77,10 +79,10 @@ void gemm(Words& words, Reply& reply) {
 
 void add_product_commands(Commands& commands) {
   commands["gemm"] = gemm;
-  commands["prepare"] = [](Words& words, Reply&) {
+  commands["prepare"] = [](Words& words, Reply& reply) {
     const std::string name = words.next();
     all<Job>().erase(name);
-    all<Job>().obtain(name, words);
+    reply.text("suggested", all<Job>().obtain(name, words).suggested());
   };
   commands["configure"] = [](Words& words, Reply&) { job(words).configure(words); };
   commands["call"] = [](Words& words, Reply& reply) { job(words).call(reply); };

@@ -1,4 +1,5 @@
-// A call that Default runs is recognised from its raw arguments the next time.
+// A call that Default runs is recognised from its raw arguments the next time, and so is a query of the
+// heuristic.
 #include "test/preload/support/testing.hpp"
 
 namespace tunable::test {
@@ -126,6 +127,48 @@ TEST_CASE("every repeat of a call is traced") {
   host.set("log_level", "2");
   for (int call = 0; call < 3; ++call) host.gemm(problem);
   CHECK(lines_with(host.finish().err, "(tuning_off, status 0)").size() == 3);
+}
+
+TEST_CASE("a repeated query reaches the library only where the shim must stay out of it") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_TUNING", "0"}, {"FAKE_DEVICES", "2"}});
+  const std::string queries = "calls.libcublasLt.so.13.cublasLtMatmulAlgoGetHeuristic";
+  const auto reaches_the_library = [&](const std::string& problem) {
+    const std::int64_t before = host.count(queries);
+    host.ask("prepare job " + problem);
+    return host.count(queries) > before;
+  };
+  const std::string biased = aligned + " epilogue=bias";
+  host.gemm(aligned);
+  CHECK(reaches_the_library(biased));
+  CHECK(!reaches_the_library(biased));
+
+  SECTION("several algorithms") {
+    CHECK(reaches_the_library(biased + " suggestion=1"));
+    CHECK(reaches_the_library(biased + " suggestion=1"));
+  }
+  SECTION("another GPU") {
+    host.ask("device 1");
+    CHECK(reaches_the_library(biased));
+  }
+  SECTION("the same bits") {
+    host.set("numerics", "bitwise");
+    CHECK(reaches_the_library(biased));
+  }
+  SECTION("switched off") {
+    host.api("disable");
+    CHECK(reaches_the_library(biased));
+  }
+}
+
+TEST_CASE("a repeated query still tells which masks the next call obeys") {
+  const Workplace place;
+  Host host(place, {{"TUNABLE_TUNING", "0"}});
+  host.gemm(aligned);
+  const std::string free = host.gemm(deep).signature, masked = host.gemm(deep + " reductions=0").signature;
+  REQUIRE(free != masked);
+  CHECK(host.gemm(deep).signature == free);
+  CHECK(host.gemm(deep + " reductions=0").signature == masked);
 }
 
 }  // namespace tunable::test

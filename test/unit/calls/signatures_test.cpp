@@ -179,6 +179,12 @@ void check_known_attributes(bool is_the_second) {
         lt->cublasLtMatmulDescSetAttribute, CUBLASLT_MATMUL_DESC_TRANSA);
   check(*lt->known_layouts, layout_in, lt->cublasLtMatrixLayoutGetAttribute,
         lt->cublasLtMatrixLayoutSetAttribute, CUBLASLT_MATRIX_LAYOUT_LD);
+  const auto preference_in = [&](std::vector<std::uint64_t>& memory) {
+    auto* made = reinterpret_cast<cublasLtMatmulPreference_t>(memory.data());
+    return lt->cublasLtMatmulPreferenceInit_internal(made, 8 * memory.size()) == 0 ? made : nullptr;
+  };
+  check(*lt->known_preferences, preference_in, lt->cublasLtMatmulPreferenceGetAttribute,
+        lt->cublasLtMatmulPreferenceSetAttribute, CUBLASLT_MATMUL_PREF_SEARCH_MODE);
 }
 
 }  // namespace
