@@ -122,10 +122,14 @@ DATA = {
 }
 
 
-def check_error(name, a, b, allowed_ratio):
+def errors_off_and_on(a, b):
     precise = torch.complex128 if a.is_complex() else torch.float64
     right = product(a.to(precise), b.to(precise), False)
-    off, on = (float((product(a, b, each) - right).norm() / right.norm()) for each in (False, True))
+    return (float((product(a, b, each) - right).norm() / right.norm()) for each in (False, True))
+
+
+def check_error(name, a, b, allowed_ratio):
+    off, on = errors_off_and_on(a, b)
     check(on <= allowed_ratio * off, f"{name}: error {on:.2e}, {on / off:.2f} of Default's")
 
 
@@ -140,6 +144,8 @@ def emulation(side=SIDE):
     for name, make in DATA.items():
         check_error(f"emulated, {name}", *make(), 1 if "normal" in name.split() else 4)
     check(kinds_run(f"m={side} n={side} k={side} ") >= {"Emulated"}, "the products were emulated")
+    off, on = errors_off_and_on(*cancelling_pair())
+    print(f"emulated, where two huge terms cancel: error {on:.2e}, {on / off:.0f} times Default's")
 
     a, b = integers(side, side, dtype=torch.float32), normal()
     check(torch.equal(product(a, a.clone(), True), product(a, a.clone(), False)), "small integers are exact")
