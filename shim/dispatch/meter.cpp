@@ -50,7 +50,8 @@ void Meter::enter() noexcept {
     add(sums_.kept_gain, weight * (gain_before(microseconds(Clock::now() - at), time_us, default_us) -
                                    gain_before(longest_gap_us, time_us, default_us)));
   }
-  thread_.entered = draws(1 / calls_in_a_sample) ? Clock::now() : Clock::time_point();
+  const bool is_timed = !std::exchange(thread_.is_waived, false) && draws(1 / calls_in_a_sample);
+  thread_.entered = is_timed ? Clock::now() : Clock::time_point();
 }
 
 void Meter::add_own_time() noexcept {

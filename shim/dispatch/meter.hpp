@@ -30,6 +30,8 @@ class Meter {
     if (thread_.entered != Clock::time_point()) [[unlikely]]
       add_own_time();
   }
+  // The shim has answered the next call's query, which saves as much as its part of that call takes.
+  static void waive_next_call() noexcept { thread_.is_waived = true; }
   // In place of `leave`, for a call that had no decision.
   void add_wait(Clock::duration wait) noexcept;
 
@@ -50,6 +52,7 @@ class Meter {
     Clock::time_point entered;
     std::uint64_t random;
     Unsettled unsettled;
+    bool is_waived;
   };
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local OfThread thread_{};
 

@@ -84,6 +84,7 @@ cublasStatus_t matmul_hook(const Reached<decltype(cublasLtMatmul)>& reached, cub
   const auto query = wants_one ? repeatable_query(reached.major, handle, set, preference) : std::nullopt;
   if (query && suggestions::recall(*query, *results)) [[likely]] {
     *found = 1;
+    Meter::waive_next_call();
     // It was noted the first time, and only masks depend on which query came last.
     if (!preferences::any_mask_was_seen()) [[likely]]
       return CUBLAS_STATUS_SUCCESS;

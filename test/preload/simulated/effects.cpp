@@ -61,6 +61,17 @@ TEST_CASE("time saved on a GPU that waits for the host doesn't count, and the sh
   CHECK(effect(host, "host_ms") > 0);
 }
 
+TEST_CASE("a call whose query the shim answered has cost the host nothing") {
+  const Workplace place;
+  Host host(place, {{"FAKE_ARITHMETIC", "0"}, {"TUNABLE_TUNING", "0"}, {"TUNABLE_STATS_FILE", "stats.json"}});
+  for (int call = 0; call < 2; ++call) host.ask("gemm " + aligned);
+  const double before_ms = effect(host, "host_ms");
+  for (int call = 0; call < 500; ++call) host.ask("gemm " + aligned);
+  CHECK(effect(host, "host_ms") == before_ms);
+  host.ask("gemm " + aligned + " repeat=500");
+  CHECK(effect(host, "host_ms") > before_ms);
+}
+
 TEST_CASE("without a statistics file no stream is asked whether it is idle") {
   const Workplace place;
   Host host(place, {{"FAKE_ARITHMETIC", "0"}});
