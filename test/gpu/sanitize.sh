@@ -36,6 +36,7 @@ tuned=(
   'gemm m=256 n=256 k=256 type=e4m3 scales=scalar'
 )
 
+# An activation has the shim check the plan in trials first, which under racecheck can outlast its wait for a stream.
 forced=(
   'gemm m=3 n=3 k=5001 type=fp32: Direct outputs=4x4 lanes=256 parts=2'
   'gemm m=70 n=5 k=301 type=fp64: Buffered outputs=4x4 rows=32 columns=5 matrices=1 depth=32 parts=3'
@@ -58,7 +59,7 @@ forced=(
   'gemm m=72 n=9 k=520: Skinny rows_of=a rows=64 columns=16 parts=1 depth=1 buffers=3'
   'gemm m=72 n=9 k=712: Skinny rows_of=a rows=64 columns=16 parts=1 depth=4 buffers=2'
   'gemm m=200 n=13 k=384: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
-  'gemm m=200 n=13 k=1032 epilogue=relu_bias: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
+  'gemm m=200 n=13 k=1032 epilogue=bias: Skinny rows_of=a rows=64 columns=16 parts=2 depth=1 buffers=3'
 )
 
 scratch=$(mktemp -d)
@@ -109,12 +110,8 @@ watch_plan() {
   "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/plan.csv" TUNABLE_RECORD_UNTUNED=1 \
     TUNABLE_UNTUNED_FILENAME="$files/untuned.csv" "$host" "$problem" "api write_file" >/dev/null
   echo "$(<"$files/untuned.csv"),$plan,0" >>"$files/plan.csv"
-  # The other checks can keep the GPU busy for longer than the shim waits to load a kernel.
-  for _ in 1 2 3; do
-    "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/plan.csv" TUNABLE_STATS_FILE="$files/stats.json" \
-      "${sanitizer[@]}" --tool "$tool" "$host" "$problem" | expect_right 1
-    grep -Eq '"reason": ?"stream_busy"' "$files/stats.json" || break
-  done
+  "${shim[@]}" TUNABLE_TUNING=0 TUNABLE_FILENAME="$files/plan.csv" TUNABLE_STATS_FILE="$files/stats.json" \
+    "${sanitizer[@]}" --tool "$tool" "$host" "$problem" | expect_right 1
   grep -Eq '"reason": ?"winner"' "$files/stats.json" || {
     echo "The plan didn't run: $(grep '"reason":' "$files/stats.json")" >&2
     return 1
