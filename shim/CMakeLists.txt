@@ -23,6 +23,10 @@ target_include_directories(tunable_readers SYSTEM PRIVATE
 set_source_files_properties(base/log.cpp PROPERTIES
   COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL"
   COMPILE_OPTIONS "-Wno-array-bounds;$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>")  # GCC 13 is mistaken about a buffer in fmt 9.
+# A probe's right answers take millions of bit counts. Every CPU that CUDA runs on has the instruction.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(trials/exact_probe.cpp PROPERTIES COMPILE_OPTIONS -mpopcnt SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 file(GLOB_RECURSE families CONFIGURE_DEPENDS kernels/*.cu kinds/*.cu)
 add_kernel_images(tunable_core ${families})

@@ -31,8 +31,7 @@ TUNABLE_ANYWHERE double activated(Check::Activation activation, double x) {
 }
 
 TUNABLE_ANYWHERE void run(const Check& check, Thread thread) {
-  for (std::int64_t index = thread.index(); index < check.d.elements(); index += thread.count()) {
-    const Element at = check.d.element(index);
+  check.d.for_each(thread, [&](const Element& at) {
     const int pair = check.a.class_of(at.u, at.batch) * Factor::classes + check.b.class_of(at.v, at.batch);
     const Number product = check.alpha.at(at.u, 0, at.batch) * check.a.unit(at.u, at.batch) *
                            check.b.unit(at.v, at.batch) *
@@ -43,13 +42,13 @@ TUNABLE_ANYWHERE void run(const Check& check, Thread thread) {
     Number right = product + c + bias;
     right.real = activated(check.activation, right.real);
     // Out of range, a type may saturate or overflow: neither tells whether the sum was right.
-    if (right.real < check.lowest || right.real > check.highest) continue;
+    if (right.real < check.lowest || right.real > check.highest) return;
 
     const double allowed = terms < check.exact_below ? 0 : check.relative * terms + check.absolute;
     if (!(magnitude(load(check.d.address + at.offset, check.d.type) - right) <= allowed)) {
       write(check.finding, at.offset + 1);
     }
-  }
+  });
 }
 
 // Compares two outputs of the same layout. With no tolerance at all, their bits must be equal, but for a
@@ -66,14 +65,14 @@ TUNABLE_ANYWHERE int class_of(double x) { return std::isnan(x) ? 2 : !std::isinf
 
 TUNABLE_ANYWHERE void run(const Compare& compare, Thread thread) {
   const View& view = compare.view;
-  for (std::int64_t index = thread.index(); index < view.elements(); index += thread.count()) {
-    const std::int64_t offset = view.element(index).offset;
+  view.for_each(thread, [&](const Element& at) {
+    const std::int64_t offset = at.offset;
     bool same = true;
     for (int byte = 0; byte < view.element_bytes; ++byte) {
       same = same && read<std::uint8_t>(view.address + offset + byte) ==
                          read<std::uint8_t>(compare.reference + offset + byte);
     }
-    if (same) continue;
+    if (same) return;
     const Number expected = load(compare.reference + offset, view.type);
     const Number found = load(view.address + offset, view.type);
     const int real = class_of(expected.real), imaginary = class_of(expected.imaginary);
@@ -82,7 +81,7 @@ TUNABLE_ANYWHERE void run(const Compare& compare, Thread thread) {
         (real == 0 && imaginary == 0 && !(magnitude(found - expected) < allowed))) {
       write(compare.finding, offset + 1);
     }
-  }
+  });
 }
 
 // For inputs whose rows, or columns, are all equal: finds an output that differs from the first of its like,
@@ -95,14 +94,13 @@ struct Uniformity {
 };
 
 TUNABLE_ANYWHERE void run(const Uniformity& it, Thread thread) {
-  for (std::int64_t index = thread.index(); index < it.d.elements(); index += thread.count()) {
-    const Element at = it.d.element(index);
+  it.d.for_each(thread, [&](const Element& at) {
     const std::int64_t first = it.is_of_rows ? it.d.offset_of(0, at.v, 0) : it.d.offset_of(at.u, 0, 0);
     const auto differs = [&](std::uint64_t address) {
       return magnitude(load(address + at.offset, it.d.type) - load(address + first, it.d.type)) != 0;
     };
     if (differs(it.d.address) && !differs(it.other)) write(it.finding, at.offset + 1);
-  }
+  });
 }
 
 // Looks for anything but the sentinel.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "shim/kernels/view.hpp"
 
@@ -39,7 +40,7 @@ struct Factor {
     return static_cast<int>((u + (differs_by_batch ? 7 * batch : 0)) & (classes - 1));
   }
   TUNABLE_ANYWHERE bool is_present(int sequence, std::int64_t k) const {
-    return period == 1 || ((k / run ^ sequence) & (period - 1)) == 0;
+    return ((k ^ sequence * run) & (period - 1) * run) == 0;
   }
   // Bit i is set if the sequence is negative at k = 64 * word + i.
   TUNABLE_ANYWHERE std::uint64_t signs(int sequence, std::int64_t word) const {
@@ -56,8 +57,9 @@ struct Factor {
   TUNABLE_ANYWHERE Number at(std::int64_t u, std::int64_t k, std::int64_t batch) const {
     const int sequence = class_of(u, batch);
     if (!is_present(sequence, k)) return {};
-    const double sign = (signs(sequence, k % lap >> 6) >> (k & 63) & 1) != 0 ? -1 : 1;
-    return unit(u, batch) * Number{sign * sign_of_lap(sequence, k / lap)};
+    const bool is_negative = (signs(sequence, (k & (lap - 1)) >> 6) >> (k & 63) & 1) != 0;
+    const Number size = unit(u, batch);
+    return is_negative == (k >= lap && sign_of_lap(sequence, k / lap) < 0) ? size : Number{} - size;
   }
 };
 
@@ -96,10 +98,16 @@ struct Pattern {
   Factor factor;
 
   TUNABLE_ANYWHERE Number at(std::int64_t u, std::int64_t v, std::int64_t batch) const {
-    Number value = unscaled(differs_by_u ? u : 0, differs_by_v ? v : 0, differs_by_batch ? batch : 0);
+    Number value = unscaled(kind, u, v, batch);
     if (has_ties) value.real = same_bits<double>(same_bits<std::uint64_t>(value.real) >> 41 << 41);
     if (conjugate) value.imaginary = -value.imaginary;
     return value * scale * Number{is_twin && (scramble(seed, 0, v, -4) & 1) != 0 ? -1.0 : 1.0};
+  }
+
+  // The real part of `at` for a plain pattern, with far less work if `own_kind` is a constant.
+  TUNABLE_ANYWHERE bool is_plain() const { return !has_ties && !is_twin && scale.imaginary == 0; }
+  TUNABLE_ANYWHERE double plainly_at(Kind own_kind, const Element& at) const {
+    return unscaled(own_kind, at.u, at.v, at.batch).real * scale.real;
   }
 
  private:
@@ -107,15 +115,19 @@ struct Pattern {
     return static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63;
   }
 
-  TUNABLE_ANYWHERE Number unscaled(std::int64_t u, std::int64_t v, std::int64_t batch) const {
-    if (kind == Kind::factor) return factor.at(u, v, batch);
-    const bool reflected = kind >= Kind::mirrored && 2 * v > mirror;
+  TUNABLE_ANYWHERE Number unscaled(Kind own_kind, std::int64_t u, std::int64_t v, std::int64_t batch) const {
+    if (!differs_by_u) u = 0;
+    if (!differs_by_v) v = 0;
+    if (!differs_by_batch) batch = 0;
+    if (own_kind == Kind::factor) return factor.at(u, v, batch);
+    const bool reflected = own_kind >= Kind::mirrored && 2 * v > mirror;
     const std::uint64_t bits = scramble(seed, u, reflected ? mirror - v : v, batch);
-    switch (kind) {
+    switch (own_kind) {
       case Kind::uniform:
         return {fraction(bits), fraction(bits << 32)};
       case Kind::graded: {
-        const std::int64_t power = orders * (static_cast<std::int64_t>(scramble(0, v, 0) % 9) - 4) / 4;
+        const std::int64_t power =
+            orders * (static_cast<int>(static_cast<std::uint32_t>(scramble(0, v, 0)) % 9) - 4) / 4;
         const auto size = same_bits<double>((1023 + power) << 52);
         return {fraction(bits) * size, fraction(bits << 32) * size * imaginary_share};
       }
@@ -139,7 +151,7 @@ struct Pattern {
       case Kind::mirrored_negated: {
         const double size = static_cast<double>(1U << (bits & 7)) / 16 * (v == 0 || v == mirror ? ends : 1);
         // The middle term has no partner to cancel it.
-        const double sign = 2 * v == mirror ? 0 : reflected && kind == Kind::mirrored_negated ? -1 : 1;
+        const double sign = 2 * v == mirror ? 0 : reflected && own_kind == Kind::mirrored_negated ? -1 : 1;
         return {fraction(bits) * size * sign, fraction(bits << 32) * size * sign};
       }
       default:
@@ -153,17 +165,39 @@ struct Fill {
   Pattern pattern;
 };
 
+// Refilling large inputs is much of a tuning's time, so the usual types and kinds get loops of their own.
+template <DataType type, Pattern::Kind... kinds>
+TUNABLE_ANYWHERE bool fill_plainly(const Fill& fill, Thread thread) {
+  const auto fill_as = [&](auto kind) {
+    if (fill.pattern.kind != kind.value) return false;
+    fill.view.for_each(thread, [&](const Element& at) {
+      save(fill.view.address + at.offset, type, {fill.pattern.plainly_at(decltype(kind)::value, at)});
+    });
+    return true;
+  };
+  return fill.view.type == type && (fill_as(std::integral_constant<Pattern::Kind, kinds>()) || ...);
+}
+
+template <DataType... types>
+TUNABLE_ANYWHERE bool fill_if_usual(const Fill& fill, Thread thread) {
+  using Kind = Pattern::Kind;
+  return fill.pattern.is_plain() &&
+         (fill_plainly<types, Kind::constant, Kind::uniform, Kind::factor, Kind::graded, Kind::mirrored,
+                       Kind::mirrored_negated>(fill, thread) ||
+          ...);
+}
+
 TUNABLE_ANYWHERE void run(const Fill& fill, Thread thread) {
   const View& view = fill.view;
-  for (std::int64_t index = thread.index(); index < view.elements(); index += thread.count()) {
-    const Element element = view.element(index);
-    const std::uint64_t address = view.address + element.offset;
+  if (fill_if_usual<DataType::bf16, DataType::f16, DataType::f32>(fill, thread)) return;
+  view.for_each(thread, [&](const Element& at) {
+    const std::uint64_t address = view.address + at.offset;
     if (fill.pattern.kind == Pattern::Kind::erased) {
       for (int byte = 0; byte < view.element_bytes; ++byte) write(address + byte, sentinel);
     } else {
-      save(address, view.type, fill.pattern.at(element.u, element.v, element.batch));
+      save(address, view.type, fill.pattern.at(at.u, at.v, at.batch));
     }
-  }
+  });
 }
 
 // Overwrites one element of three rows in every eight: with NaN at the first v, Inf at the last, and -Inf

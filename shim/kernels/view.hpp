@@ -148,6 +148,34 @@ struct View {
     const std::int64_t offset = offset_of(u, v, batch);
     return is_outside(uplo, u, v) ? Element{v, u, batch, offset} : Element{u, v, batch, offset};
   }
+
+  // A line is dealt out in hands of up to 16 elements, as cards are, so that neighbouring threads touch
+  // neighbouring elements. What depends on the line alone is then worked out once for a hand.
+  TUNABLE_ANYWHERE std::int64_t hands_in_a_line() const { return (width + 15) / 16; }
+  TUNABLE_ANYWHERE std::int64_t hands() const { return hands_in_a_line() * lines * batches; }
+
+  // Visits this thread's share of the elements.
+  template <typename Visit>
+  TUNABLE_ANYWHERE void for_each(Thread thread, const Visit& visit) const {
+    const std::int64_t step = hands_in_a_line();
+    for (std::int64_t hand = thread.index(); hand < hands(); hand += thread.count()) {
+      const std::int64_t any_line = hand / step, batch = batches == 1 ? 0 : any_line / lines;
+      const std::int64_t line = any_line - batch * lines;
+      std::int64_t along = hand - any_line * step, end = width;
+      if (uplo != Uplo::full) {
+        const bool ends_at_diagonal = (uplo == Uplo::upper) == u_runs_along;
+        if (ends_at_diagonal && line < width) end = line + 1;
+        while (!ends_at_diagonal && along < line) along += step;
+      }
+      const std::int64_t start = (batch * stride + line * ld) * element_bytes;
+      // Two loops, so that the compiler knows in each which index stands still.
+      if (u_runs_along) {
+        for (; along < end; along += step) visit(Element{along, line, batch, start + along * element_bytes});
+      } else {
+        for (; along < end; along += step) visit(Element{line, along, batch, start + along * element_bytes});
+      }
+    }
+  }
 };
 
 }  // namespace tunable::kernels

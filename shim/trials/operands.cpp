@@ -125,7 +125,7 @@ Arguments Operands::arguments(int input_copy, int output_copy) const {
 void Operands::fill(int role, int copy, Pattern pattern) const {
   if (!shapes_[role].exists()) return;
   const kernels::View target = view(role, copy);
-  sweep(gpu_, kernels::Fill{target, pattern}, target.elements(), stream_);
+  sweep(gpu_, kernels::Fill{target, pattern}, target, stream_);
 }
 
 Pattern Operands::seeded_for(int role, Pattern pattern) const {

@@ -47,4 +47,10 @@ void sweep(Gpu& gpu, const Arguments& arguments, std::int64_t items, CUstream st
                      "launching a kernel for a trial");
 }
 
+// For those that visit each element of a view.
+template <typename Arguments>
+void sweep(Gpu& gpu, const Arguments& arguments, const kernels::View& view, CUstream stream) {
+  sweep(gpu, arguments, 4 * (view.hands() + kernels::block_size - 1), stream);
+}
+
 }  // namespace tunable

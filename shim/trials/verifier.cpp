@@ -122,7 +122,7 @@ std::string Verifier::compare_uniformity(const PlanUnderTest& plan, const PlanUn
                               watch_for(role == Role::a ? "unequal bits for equal rows, in D"
                                                         : "unequal bits for equal columns, in D"),
                               role == Role::a},
-          d.elements(), stream_);
+          d, stream_);
   }
   return first_finding();
 }
@@ -332,7 +332,7 @@ std::string Verifier::run_exact(const ExactProbe& probe, const PlanUnderTest& su
   if (!run(subject, tested)) return did_not_run;
 
   check.finding = watch_for("a wrong sum on an exact probe, in D");
-  sweep(gpu_, check, check.d.elements(), stream_);
+  sweep(gpu_, check, check.d, stream_);
   if (by_default != nullptr) compare_side_outputs(0.25, "a difference from Default");
   if (fenced) check_fences(subject);
   return first_finding();
@@ -371,7 +371,7 @@ void Verifier::compare_side_outputs(double absolute, const std::string& fault) {
       compare.relative = power_of_two(2 - std::min(info(compare.view.type).digits, 12));
       compare.absolute = absolute;
     }
-    if (compare.view.width > 0) sweep(gpu_, compare, compare.view.elements(), stream_);
+    if (compare.view.width > 0) sweep(gpu_, compare, compare.view, stream_);
   }
 }
 
@@ -381,7 +381,7 @@ std::string Verifier::compare(const PlanUnderTest& plan, const PlanUnderTest& ot
   if (!run(plan, tested)) return did_not_run;
   const kernels::Compare compare{operands_.view(Role::d, tested), operands_.view(Role::d, reference).address,
                                  watch_for(fault + ", in D"), tolerance.relative, tolerance.absolute};
-  sweep(gpu_, compare, compare.view.elements(), stream_);
+  sweep(gpu_, compare, compare.view, stream_);
   if (tolerance.in_side_outputs) compare_side_outputs(*tolerance.in_side_outputs, fault);
   return first_finding();
 }
