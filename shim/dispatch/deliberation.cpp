@@ -152,7 +152,10 @@ Commission Deliberation::commission_for(Action action) {
   TuningRequest& request = commission.request;
   const bool is_for_classes = action == Action::survey || action == Action::slice_of_class;
   history_.locked([&] {
-    if (action == Action::survey) commission.signatures = ledger_->survey_for(entry_.signature, placement_);
+    if (action == Action::survey) {
+      commission.signatures = ledger_->survey_for(entry_.signature, placement_);
+      commission.searched = ledger_->worth_a_search(commission.signatures, placement_);
+    }
     if (is_for_classes || settings_.search == Search::automatic)
       request.guesses = ledger_->guesses_for(entry_.signature);
   });
@@ -160,8 +163,6 @@ Commission Deliberation::commission_for(Action action) {
     commission.varying = placement_.varying;
     request.search = Search::automatic;
     request.scope = TuningRequest::Scope::first_choices;
-    // The classes nearest to the call are the likeliest to be used, and a graph keeps its plan for good.
-    if (action == Action::survey) commission.searched = 3;
     return commission;
   }
   // A quick row would rank below the deeper one that it is to improve on, and so never be used.

@@ -43,14 +43,15 @@ void measure_all(Findings& findings, const Backend::Opener& opener, const Settin
     if (!commission.varying) own.emplace(open, signature);
     ExitGuard::renew_handler();
     request.started = Errand::now();
-    const bool is_searched =
-        static_cast<std::size_t>(&signature - commission.signatures.data()) < commission.searched;
+    const bool is_searched = std::ranges::count(commission.searched, signature) > 0;
     request.scope = is_searched ? TuningRequest::Scope::search : commission.request.scope;
-    const Winner& row =
-        findings.rows.emplace_back(own ? tune(*own, settings, request).winner
-                                       : tune_class(signature, *commission.varying, open, settings, request));
-    if (!row.plan.is_default() && std::ranges::count(request.guesses, row.plan) == 0)
-      request.guesses.push_back(row.plan);
+    const std::vector<Winner> rows =
+        own ? std::vector{tune(*own, settings, request).winner}
+            : tune_class(signature, *commission.varying, open, settings, request);
+    findings.rows.insert(findings.rows.end(), rows.begin(), rows.end());
+    if (const Plan& plan = rows.front().plan;
+        !plan.is_default() && std::ranges::count(request.guesses, plan) == 0)
+      request.guesses.push_back(plan);
     if (request.budget_ms > 0 &&
         2 * Milliseconds(Errand::now() - began).count() > static_cast<double>(request.budget_ms))
       return;

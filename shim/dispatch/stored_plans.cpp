@@ -84,10 +84,10 @@ Own Deliberation::worth_of(const Winner& winner) const {
   return may_deepen ? Own::quick : Own::final;
 }
 
-// Other processes' rows, and the cache's. Where sizes vary the layer's are read once, and a size that a
-// measured class serves reads nothing.
+// Other processes' rows, and the cache's. Where sizes vary the layer's are read once, and after that only a
+// class's first size reads anything.
 void Deliberation::look_in_files() {
-  if (placement_.varying && !placement_.is_first_of_layer && (class_.is_measured || ordinal_ > 1)) return;
+  if (placement_.varying && !placement_.is_first_of_layer && (class_.row != nullptr || ordinal_ > 1)) return;
   archive_.refresh(settings_, entry_.device);
   if (placement_.is_first_of_layer) {
     for (const Winner& row :

@@ -39,12 +39,13 @@ bool are_equal(const Signature& signature, Sizes sizes) {
 Size main_size(Sizes varying) { return varying.has(Size::n) ? Size::n : Size::batch; }
 
 // The further apart the first few sizes lie, the further the rest will reach. Large ones cost most to
-// measure.
-SizeRange likely_sizes(SizeRange seen) {
+// measure, and a warm-up that counts down has begun with the largest.
+SizeRange likely_sizes(SizeRange seen, std::int64_t earliest, std::int64_t latest) {
+  const bool counts_down = latest < earliest && earliest == seen.last && latest == seen.first;
   const auto first = static_cast<double>(seen.first), last = static_cast<double>(seen.last);
   const double reach = std::max(std::pow(last / first, 2), 1.5);
   return {static_cast<std::int64_t>(first / reach) + 1,
-          static_cast<std::int64_t>(last * std::min(reach, 2.0))};
+          counts_down ? seen.last : static_cast<std::int64_t>(last * std::min(reach, 2.0))};
 }
 
 double distance(const Signature& x, const Signature& y) {
@@ -117,11 +118,12 @@ Placement Ledger::join_full_family(const Signature& signature, const Standing& s
                                  size <= 2 * family.latest_size && family.latest_size <= 2 * size;
   const bool is_first = std::exchange(family.latest, &standing) == nullptr;
   family.latest_size = size;
-  return {.sight = is_first || (follows_a_capture && !stored.is_measured) ? Sight::start_up : Sight::later,
-          .varying = family.varying,
-          .is_first_of_layer = patterns_.insert(hash(pattern_of(signature, family.varying))).second,
-          .is_watched = is_first || follows_a_capture,
-          .seen = along == Size::n ? family.n : family.batch};
+  return {
+      .sight = is_first || (follows_a_capture && !stored.is_measured) ? Sight::start_up : Sight::later,
+      .varying = family.varying,
+      .is_first_of_layer = patterns_.insert(hash(pattern_of(signature, family.varying))).second,
+      .is_watched = is_first || follows_a_capture,
+      .likely = likely_sizes(along == Size::n ? family.n : family.batch, size_of(family.first, along), size)};
 }
 
 void Ledger::add(const Winner& row) {
@@ -183,12 +185,24 @@ std::vector<Signature> Ledger::survey_for(const Signature& signature, const Plac
   // Where other sizes vary too, nothing tells which of them will come together.
   const Size along = main_size(varying);
   if (varying == Sizes{}.with(along))
-    std::ranges::copy(classes_around(signature, along, likely_sizes(placement.seen)),
-                      std::back_inserter(members));
+    std::ranges::copy(classes_around(signature, along, placement.likely), std::back_inserter(members));
   std::unordered_set<std::uint64_t> listed;
   std::erase_if(members, [&](const Signature& member) {
     return !can_borrow(member) || row_of_class(member).is_measured ||
            !listed.insert(class_key(member, varying)).second;
+  });
+  return members;
+}
+
+// The nearest classes are the likeliest to be used, and a graph keeps its plan for good.
+std::vector<Signature> Ledger::worth_a_search(std::vector<Signature> members,
+                                              const Placement& placement) const {
+  const Sizes varying = placement.varying.value_or(Sizes{});
+  members.resize(std::min<std::size_t>(members.size(), 3));
+  std::erase_if(members, [&](const Signature& member) {
+    return std::ranges::any_of(recent_, [&, key = class_key(member, varying)](const Winner* row) {
+      return !row->varying && class_key(row->signature, varying) == key;
+    });
   });
   return members;
 }

@@ -21,7 +21,7 @@ struct Placement {
   std::optional<Sizes> varying;    // Set if it has a class.
   bool is_first_of_layer = false;  // Of those that have one.
   bool is_watched = false;         // Whether a capture of it would tell something.
-  SizeRange seen{};                // Of the n, or else the batches, that its like had had by then.
+  SizeRange likely{};              // The n, or else the batches, that are likely to follow.
 };
 
 // One signature, as the ledger sees it. Calls write the atomics without a lock.
@@ -61,6 +61,9 @@ class Ledger {
   // The members to measure for a survey: its own class, those left pending, and then those around the sizes
   // so far. None that has been measured.
   std::vector<Signature> survey_for(const Signature& signature, const Placement& placement) const;
+
+  // The members of a survey for which the guesses and the first choices aren't enough.
+  std::vector<Signature> worth_a_search(std::vector<Signature> members, const Placement& placement) const;
 
   // Plans that won for the nearest sizes.
   std::vector<Plan> guesses_for(const Signature& signature) const;

@@ -42,26 +42,28 @@ bool can_borrow(const Signature& signature) {
          !permits_shortcuts(signature);
 }
 
-Winner tune_class(const Signature& member, Sizes varying, const TrialsOpener& open, const Settings& settings,
-                  TuningRequest request) {
+std::vector<Winner> tune_class(const Signature& member, Sizes varying, const TrialsOpener& open,
+                               const Settings& settings, TuningRequest request) {
   const auto [smallest, largest] = ends_of_class(member, varying);
   for (Plan& guess : request.guesses) {
     if (!can_be_lent(guess, member, varying)) guess = guess.without_algorithm();
   }
-  Winner winner = tune_member(largest, varying, open, settings, request);
+  const Winner of_largest = tune_member(largest, varying, open, settings, request);
+  Winner winner = of_largest;
   winner.varying = varying;
   winner.fallback = {};
-  if (winner.plan.is_default() || smallest == largest) return winner;
+  if (winner.plan.is_default() || smallest == largest) return {winner};
 
   request.scope = TuningRequest::Scope::only_seeds;
   request.seeds = {winner.plan};
   request.guesses.clear();
-  if (holds_between(tune_member(smallest, varying, open, settings, request), winner)) return winner;
+  if (holds_between(tune_member(smallest, varying, open, settings, request), winner)) return {winner};
   winner.plan = {};
   winner.time_ms = winner.default_ms;
   winner.workspace = 0;
   winner.waves = 0;
-  return winner;
+  // A range ends at a round size, which programs use more than any other.
+  return {of_largest, winner};
 }
 
 }  // namespace tunable

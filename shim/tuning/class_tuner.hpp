@@ -12,8 +12,9 @@ namespace tunable {
 bool can_borrow(const Signature& signature);
 
 // Tunes the class's largest member, and holds the winner to Default at the smallest too. `member` is any of
-// them. Throws TuningAbandoned.
-Winner tune_class(const Signature& member, Sizes varying, const TrialsOpener& open, const Settings& settings,
-                  TuningRequest request);
+// them. The class's row comes last. Before it comes the largest member's, if its winner doesn't suit the
+// class. Throws TuningAbandoned.
+std::vector<Winner> tune_class(const Signature& member, Sizes varying, const TrialsOpener& open,
+                               const Settings& settings, TuningRequest request);
 
 }  // namespace tunable

@@ -20,7 +20,7 @@ struct Effort {
 
 Effort effort_of(const CandidatePool& pool) {
   if (pool.is_brief()) return {4, 3, 150};
-  return pool.is_quick() ? Effort{8, 6, 400} : Effort{12, 12, 400};
+  return pool.is_quick() ? Effort{8, 6, 200} : Effort{12, 12, 400};
 }
 
 // Whether more pairs are unlikely to change a duel's outcome.
@@ -30,6 +30,7 @@ bool is_clear(const CandidatePool& pool, const std::vector<double>& challenger,
   if (own.size() >= 5 && beats(challenger, own, min_gain + 0.25)) return true;
   if (!pool.is_quick()) return false;
   if (own.size() >= 3 && beats(challenger, own, min_gain + 1)) return true;
+  if (own.size() >= 5 && median_ratio(own, challenger) < 1) return true;
   return own.size() >= fewest_pairs &&
          (beats(challenger, own, min_gain + 0.005) || median_ratio(own, challenger) < 1 + min_gain / 2);
 }

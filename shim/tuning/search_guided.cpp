@@ -14,6 +14,7 @@ namespace {
 // A kernel takes milliseconds to load, and its device memory is never given back.
 constexpr std::size_t most_kernels = 50;
 constexpr std::size_t fewest_asks = 64;  // Before the forecast is trusted to end the search.
+constexpr ShortlistSize quick_list{40, 600, true}, long_list{80, 2500, false};
 
 // These are differences between logarithms of times, so 0.02 is 2%.
 constexpr double last_kernel_handicap = 0.02, timing_noise = 0.012, farthest_behind = 0.5, hopeless = 0.1;
@@ -101,9 +102,9 @@ void vary_inner_shape(SearchState& state) {
 }
 
 // Until `limit` algorithms have been asked about. False if there was no time or nothing to ask about.
-bool follow_the_guide(SearchState& state, std::size_t limit) {
+bool follow_the_guide(SearchState& state, std::size_t limit, const ShortlistSize& size) {
   if (state.spent()) return false;
-  std::vector<EstimatedAlgorithm> shortlisted = shortlist(state);
+  std::vector<EstimatedAlgorithm> shortlisted = shortlist(state, size);
   if (shortlisted.empty() || state.spent()) return false;
   Guide guide(state, std::move(shortlisted));
   while (state.answers().size() < limit && !state.spent() && guide.step()) {
@@ -115,12 +116,12 @@ bool follow_the_guide(SearchState& state, std::size_t limit) {
 
 void search_quick(SearchState& state) {
   search_heuristic(state);
-  follow_the_guide(state, state.answers().size() + state.problem().quick_guesses);
+  follow_the_guide(state, state.answers().size() + state.problem().quick_guesses, quick_list);
 }
 
 void search_guided(SearchState& state) {
   search_heuristic(state);
-  if (follow_the_guide(state, most_asks(state.problem().signature) - inner_shapes_of({}).size()))
+  if (follow_the_guide(state, most_asks(state.problem().signature) - inner_shapes_of({}).size(), long_list))
     vary_inner_shape(state);
 }
 

@@ -10,7 +10,6 @@ namespace tunable {
 namespace {
 
 constexpr std::int32_t single_block_cluster = 2;
-constexpr std::size_t most_tiles = 80;  // Of one family.
 constexpr std::size_t most_kernels_a_tile = 24;
 constexpr std::int32_t common_customs = 8;        // Custom options from here on are looked at last.
 constexpr std::int64_t checks_to_give_up = 4000;  // On a family that has accepted nothing.
@@ -19,7 +18,8 @@ constexpr std::int64_t most_checks = 12000;       // For each step of one family
 // Finds out what one family accepts.
 class Survey {
  public:
-  Survey(SearchState& state, const AlgorithmFamily& family) : state_(state), family_(family) {
+  Survey(SearchState& state, const AlgorithmFamily& family, std::size_t most_tiles)
+      : state_(state), family_(family), most_tiles_(most_tiles) {
     list_launches();
     const std::vector<std::int32_t> tiles = tiles_by_promise();
     find_kernels(tiles, 0, std::min(family.custom_max, common_customs - 1));
@@ -97,7 +97,7 @@ class Survey {
                     std::int32_t last_custom) {
     const std::int64_t start = state_.checks();
     for (const std::int32_t tile : tiles) {
-      if (kernels_.size() >= most_tiles && !kernels_.contains(tile)) continue;
+      if (kernels_.size() >= most_tiles_ && !kernels_.contains(tile)) continue;
       for (std::int32_t custom = first_custom; custom <= last_custom; ++custom) {
         for (const std::int32_t stages : family_.stages) {
           if (state_.checks() - start > (kernels_.empty() ? checks_to_give_up : most_checks)) return;
@@ -130,6 +130,7 @@ class Survey {
 
   SearchState& state_;
   const AlgorithmFamily& family_;
+  const std::size_t most_tiles_;
   std::vector<Algorithm> launches_;
   std::map<std::int32_t, std::vector<Algorithm>> kernels_;  // By tile.
   std::set<std::int32_t> clusters_;
@@ -137,18 +138,26 @@ class Survey {
 
 }  // namespace
 
-std::vector<EstimatedAlgorithm> shortlist(SearchState& state) {
+std::vector<EstimatedAlgorithm> shortlist(SearchState& state, const ShortlistSize& size) {
   std::vector<EstimatedAlgorithm> shortlisted;
   std::set<std::int32_t> pipelined;
+  const auto is_suggested = [&](std::int32_t id) {
+    return std::ranges::count(state.suggestions(), id, &Algorithm::id) > 0;
+  };
+  // Wherever that one was suggested, no family that wasn't has come within a tenth of it.
+  const bool skips_the_rest = size.trusts_suggestions && is_suggested(Algorithm::persistent_family);
   for (const AlgorithmFamily& family : state.families()) {
     if (state.spent()) break;
-    Survey survey(state, family);
+    const bool suggested = is_suggested(family.id);
+    if (skips_the_rest && !suggested) continue;
+    Survey survey(state, family, size.tiles);
     if (survey.pipelined()) pipelined.insert(family.id);
-    const bool suggested = std::ranges::count(state.suggestions(), family.id, &Algorithm::id) > 0;
     // The library suggests from the families that suit the GPU, but overlooks the newest, which take
     // clusters.
     const bool favoured = suggested || survey.pipelined();
-    for (EstimatedAlgorithm estimated : survey.best(survey.pipelined() ? 2500 : suggested ? 400 : 150)) {
+    for (EstimatedAlgorithm estimated : survey.best(survey.pipelined() ? size.pipelined_algorithms
+                                                    : suggested        ? 400
+                                                                       : 150)) {
       estimated.favoured = favoured;
       if (!state.answers().contains(estimated.algorithm)) shortlisted.push_back(estimated);
     }

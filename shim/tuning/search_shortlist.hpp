@@ -13,8 +13,14 @@ struct EstimatedAlgorithm {
   bool favoured = false;  // Its family is likely to hold the winner.
 };
 
+// Of one family. Listing an algorithm takes a few checks, and a check about a microsecond.
+struct ShortlistSize {
+  std::size_t tiles, pipelined_algorithms;
+  bool trusts_suggestions;
+};
+
 // What has been asked about so far, and each family's most promising algorithms: a few thousand in
 // all, found with a bounded number of checks. A small catalog is listed whole.
-std::vector<EstimatedAlgorithm> shortlist(SearchState& state);
+std::vector<EstimatedAlgorithm> shortlist(SearchState& state, const ShortlistSize& size);
 
 }  // namespace tunable

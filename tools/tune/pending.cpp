@@ -22,9 +22,10 @@ bool measure(const OfflineGpu& gpu, const Winner& pending, const Settings& setti
   const std::string label = "the class of " + to_text(pending.signature);
   const TrialsOpener open = [&](const Signature& member) { return gpu.open_trials(member, settings); };
   try {
-    const Winner row = tune_class(pending.signature, pending.varying.value_or(Sizes{}), open, settings,
-                                  {.budget_ms = settings.shape_budget_ms});
-    cache.add(settings, gpu.device().platform, row, row.varying);
+    const std::vector<Winner> rows = tune_class(pending.signature, pending.varying.value_or(Sizes{}), open,
+                                                settings, {.budget_ms = settings.shape_budget_ms});
+    for (const Winner& each : rows) cache.add(settings, gpu.device().platform, each, pending.varying);
+    const Winner& row = rows.back();
     progress.finish_one(format("{}: {:.2f}x, {}", label, row.default_ms / row.time_ms, to_text(row.plan)));
     return true;
   } catch (const TuningAbandoned& abandoned) {

@@ -53,7 +53,7 @@ TEST_CASE("limits for one candidate and a narrower search time fewer launches") 
   const std::int64_t usual = timed({});
   CHECK(timed({{"TUNABLE_MAX_TUNING_SAMPLES", "1"}}) < usual);
   CHECK(timed({{"TUNABLE_MAX_TUNING_DURATION_MS", "1"}}) < usual);
-  CHECK(timed({{"TUNABLE_SEARCH", "heuristic"}}) < usual);
+  CHECK(timed({{"TUNABLE_SEARCH", "heuristic"}}) < timed({{"TUNABLE_SEARCH", "guided"}}));
   CHECK(timed({{"TUNABLE_SEARCH", "brute_force"}}) > usual);
 }
 
