@@ -44,7 +44,7 @@ void measure_all(Findings& findings, const Backend::Opener& opener, const Settin
     ExitGuard::renew_handler();
     request.started = Errand::now();
     const bool is_searched = std::ranges::count(commission.searched, signature) > 0;
-    request.scope = is_searched ? TuningRequest::Scope::search : commission.request.scope;
+    request.scope = is_searched ? TuningRequest::Scope::lean_search : commission.request.scope;
     const std::vector<Winner> rows =
         own ? std::vector{tune(*own, settings, request).winner}
             : tune_class(signature, *commission.varying, open, settings, request);

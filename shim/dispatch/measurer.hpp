@@ -25,7 +25,7 @@ struct Commission {
   TuningRequest request;
   std::atomic<std::int64_t>* tuning_us;   // Is charged the time.
   std::optional<Sizes> varying_in_cache;  // Set if the next run will look for the rows by their layer.
-  std::vector<Signature> searched;        // Those that get a search, whatever the request's scope.
+  std::vector<Signature> searched;        // Those that get a lean search, whatever the request's scope.
 };
 
 class Measurer {

@@ -34,6 +34,7 @@ class CandidatePool {
   const Settings& settings() const { return settings_; }
   Search search() const { return request_.search.value_or(settings_.search); }
   bool is_quick() const { return search() == Search::automatic; }
+  TuningRequest::Scope scope() const { return request_.scope; }
   bool is_brief() const { return request_.scope != TuningRequest::Scope::search; }
   bool is_spread_over_streams() const { return request_.is_spread_over_streams; }
   // 0 where it is unknown or says nothing.

@@ -111,23 +111,21 @@ class Explorer {
   void run() {
     const Plan direct{algorithm_kind};
     const std::vector<Plan> frames = offered_frames();
-    if (frames.empty() && !pool_.is_brief()) return search_in(direct, 1);
+    const bool searches = pool_.scope() != TuningRequest::Scope::first_choices;
+    if (frames.empty() && searches) return search_in(direct, 1);
 
     for (const Plan& frame : frames) {
       if (!realigns(frame) || !skips_slow_plans()) try_first(frame, 2);
     }
     try_variations();
     if (!skips_slow_plans()) try_first(direct, 3);
-    if (pool_.is_brief()) return;
+    if (!searches || (pool_.is_brief() && has_built_in_leader(1 + pool_.settings().min_gain))) return;
 
     // Each kind of plan near the front gets a search, the leading one first and longest.
     std::vector<Plan> leaders;
     const std::vector<TimedCandidate*> standings = pool_.standings();
-    const bool is_hasty =
-        may_skip_ && !standings.empty() &&
-        standings.front()->candidate.plan.innermost().kind().traits.method == Method::built_in &&
-        within_quick_reach * standings.front()->score() < pool_.default_plan().time_us;
-    const double reach = is_hasty ? within_quick_reach : within_reach;
+    const double reach =
+        may_skip_ && has_built_in_leader(within_quick_reach) ? within_quick_reach : within_reach;
     for (const TimedCandidate* timed : standings) {
       const Plan& plan = timed->candidate.plan;
       const auto same_kind = [&](const Plan& other) { return other.kind_id == plan.kind_id; };
@@ -146,6 +144,13 @@ class Explorer {
 
  private:
   bool has_time() const { return pool_.microseconds_left() > reserve_us_; }
+
+  bool has_built_in_leader(double least_gain) {
+    const std::vector<TimedCandidate*> standings = pool_.standings();
+    return !standings.empty() &&
+           standings.front()->candidate.plan.innermost().kind().traits.method == Method::built_in &&
+           least_gain * standings.front()->score() < pool_.default_plan().time_us;
+  }
 
   bool skips_slow_plans() {
     const std::vector<TimedCandidate*> standings = pool_.standings();

@@ -31,6 +31,7 @@ struct TuningRequest {
   std::vector<Plan> guesses;     // What won for similar signatures. Like seeds, but no reason to search.
   enum class Scope : std::uint8_t {
     search,
+    lean_search,  // Shorter races, and only the first choices if they put a built-in kernel ahead of Default.
     first_choices,  // The guesses, each kind's candidates and the library's first suggestions: few loads.
     only_seeds
   };
