@@ -54,11 +54,6 @@ class AlgorithmSearch final : public Catalog, public AlgorithmTimer {
         return pool_.rules().fixed_split(unsplit, product_);
       };
     }
-    for (const TimedCandidate* timed : pool_.standings()) {
-      const std::optional<Algorithm> algorithm = timed->candidate.plan.algorithm();
-      if (algorithm && frame_.with_algorithm(*algorithm) == timed->candidate.plan)
-        problem.timed.push_back(*algorithm);
-    }
     search(strategy, problem, *this, *this);
   }
 

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <vector>
 
 #include "shim/options/settings.hpp"
 #include "shim/plan/catalog.hpp"
@@ -31,8 +30,6 @@ struct SearchProblem {
   // Empty: the split count is searched.
   std::function<std::int32_t(const Algorithm&)> fixed_split;
   std::size_t quick_guesses = 0;  // Beyond the suggestions, in the quick pass.
-  std::vector<Algorithm>
-      timed;  // Already, such as the winners of similar products. They cost nothing to ask about.
 };
 
 // Shows the timer the algorithms worth timing, the most promising first. Each is one that the

@@ -8,7 +8,6 @@ void search_heuristic(SearchState& state) {
     // One that reduces more loosely than is allowed here may still be good with the exact reduction.
     state.ask(state.accepts(algorithm) ? algorithm : with_split(algorithm, algorithm.splitk));
   }
-  for (const Algorithm& algorithm : state.problem().timed) state.ask(algorithm);
 }
 
 }  // namespace tunable

@@ -65,6 +65,18 @@ TEST_CASE("a plan that loses at either end of a class isn't lent") {
   CHECK(host.gemm(aligned + " n=23").reason == "neighbour");
   CHECK(host.gemm(aligned + " n=31").reason == "default_won");
   CHECK(host.gemm(aligned + " n=34").reason == "default_won");
+  CHECK(host.gemm(aligned + " n=48").reason == "default_won");
+  CHECK(host.gemm(aligned + " n=32").reason == "winner");  // It won there.
+  CHECK(host.attempts() == 4);
+}
+
+TEST_CASE("sizes that count down have no larger class measured") {
+  const Workplace place;
+  const bool counts_down = GENERATE(false, true);
+  Host host(place);
+  for (const int n : {64, 56, counts_down ? 48 : 40, counts_down ? 40 : 48}) host.gemm(with(aligned, "n", n));
+  CHECK(host.gemm(aligned + " n=20").reason == "neighbour");
+  CHECK(host.gemm(aligned + " n=80").reason == (counts_down ? "family_limit" : "neighbour"));
 }
 
 TEST_CASE("thousands of sizes take a few tunings and a row for each class") {
@@ -146,6 +158,17 @@ TEST_CASE("the next run, in a new folder, starts with the classes and measures t
   CHECK(host.gemm(aligned + " n=30").reason == "neighbour");
   CHECK(host.gemm(aligned + " n=250").reason == "neighbour");
   CHECK(host.attempts() == 1);
+}
+
+TEST_CASE("only the first size of an unmeasured class looks in the cache") {
+  const Workplace first, second;
+  const Environment cache{{"TUNABLE_CACHE_DIR", first / "cache"}};
+  for (const int n : {200, 210}) Host(first, cache).gemm(with(aligned, "n", n));
+  Host host(second, cache);
+  start_up(host, aligned);
+  CHECK(host.gemm(aligned + " n=200").reason == "winner");
+  CHECK(host.gemm(aligned + " n=220").reason == "family_limit");
+  CHECK(host.gemm(aligned + " n=210").reason == "family_limit");
 }
 
 TEST_CASE("a run's results file serves all the sizes that it met under REQUIRE_TUNED") {

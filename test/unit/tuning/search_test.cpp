@@ -116,6 +116,18 @@ TEST_CASE("the quick pass loads few kernels and ends near the best recorded row"
   CHECK(kernels < 18 * 16);
 }
 
+TEST_CASE("the quick pass lists no other family where the library suggests its persistent one") {
+  Landscape& landscape = *std::ranges::find(recorded_landscapes(), "llama8b-qkv-1", &Landscape::name);
+  SearchProblem problem = landscape.problem;
+  problem.quick_guesses = 24;
+  Replay timer(landscape);
+  landscape.checks = 0;
+  search(Search::automatic, problem, landscape, timer);
+  CHECK(landscape.checks < 1500);
+  CHECK(std::ranges::count(timer.asked, Algorithm::persistent_family, &Algorithm::id) ==
+        std::ssize(timer.asked));
+}
+
 TEST_CASE("the heuristic search asks about the suggestions, in order") {
   Landscape landscape = small_landscape(1);
   Replay timer(landscape);

@@ -1,5 +1,6 @@
 #include "shim/tuning/tuner.hpp"
 
+#include <algorithm>
 #include <map>
 #include <random>
 #include <thread>
@@ -104,6 +105,32 @@ class OuterProducts final : public Trials {
   const Platform platform_{"GPU", 90, 132, 130100};
 };
 
+// Default and the library's algorithms take 100 us, and every built-in kernel the same other time.
+class TinyProducts final : public Trials {
+ public:
+  explicit TinyProducts(double built_in_us) : built_in_us_(built_in_us) {}
+
+  const Signature& signature() const override { return signature_; }
+  const Platform& platform() const override { return platform_; }
+  DefaultInfo default_info() override { return {}; }
+  std::unique_ptr<Catalog> catalog(const Signature&) override { return std::make_unique<Numbered>(8); }
+  std::optional<Needs> inspect(const Plan& plan) override {
+    return plan.keeps_the_call() || is_built_in(plan) ? std::optional(Needs{}) : std::nullopt;
+  }
+  std::optional<double> time(const Plan& plan, int, Company) override {
+    return is_built_in(plan) ? built_in_us_ : 100;
+  }
+  double latest_host_time() const override { return 3; }
+  std::string fault_of(const Plan&) override { return {}; }
+
+ private:
+  static bool is_built_in(const Plan& plan) { return plan.kind().traits.method == Method::built_in; }
+
+  const double built_in_us_;
+  const Signature signature_ = tight_signature(DataType::f32, Transpose::none, Transpose::none, 3, 3, 3, 50);
+  const Platform platform_{"GPU", 90, 132, 130100};
+};
+
 Winner winner_among(Times own, const std::vector<Way>& others, bool is_classic = false) {
   FixedWays trials(own, others, is_classic);
   return tune(trials, Settings{}, {}).winner;
@@ -119,6 +146,19 @@ TEST_CASE("The quick pass runs a far slower Default or plan only a few times") {
   CHECK(winner.plan.value_of("id") == 1);
   CHECK(trials.runs_made[0] <= 2 + 3);
   CHECK(trials.runs_made[2] <= 1);
+}
+
+TEST_CASE("A lean search goes past the first suggestions only if no built-in kernel leads") {
+  using enum TuningRequest::Scope;
+  const auto algorithms_timed = [](TuningRequest::Scope scope, double built_in_us) {
+    TinyProducts trials(built_in_us);
+    return std::ranges::count_if(tune(trials, Settings{}, {.scope = scope}).candidates,
+                                 [](const Candidate& each) { return each.plan.algorithm().has_value(); });
+  };
+  CHECK(algorithms_timed(lean_search, 97) == 3);
+  CHECK(algorithms_timed(lean_search, 99) == 8);
+  CHECK(algorithms_timed(TuningRequest::Scope::search, 97) == 8);
+  CHECK(algorithms_timed(first_choices, 99) == 3);
 }
 
 TEST_CASE("A request for seeds alone times no other plan") {
