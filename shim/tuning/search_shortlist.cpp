@@ -144,7 +144,8 @@ std::vector<EstimatedAlgorithm> shortlist(SearchState& state, const ShortlistSiz
   const auto is_suggested = [&](std::int32_t id) {
     return std::ranges::count(state.suggestions(), id, &Algorithm::id) > 0;
   };
-  // Wherever that one was suggested, no family that wasn't has come within a tenth of it.
+  // In the recorded timings, no other family comes within a tenth of the persistent one where that is
+  // suggested.
   const bool skips_the_rest = size.trusts_suggestions && is_suggested(Algorithm::persistent_family);
   for (const AlgorithmFamily& family : state.families()) {
     if (state.spent()) break;

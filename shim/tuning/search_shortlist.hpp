@@ -13,10 +13,10 @@ struct EstimatedAlgorithm {
   bool favoured = false;  // Its family is likely to hold the winner.
 };
 
-// Of one family. Listing an algorithm takes a few checks, and a check about a microsecond.
+// Listing an algorithm takes a few checks, and a check about two microseconds.
 struct ShortlistSize {
-  std::size_t tiles, pipelined_algorithms;
-  bool trusts_suggestions;
+  std::size_t tiles, pipelined_algorithms;  // Of one family.
+  bool trusts_suggestions;                  // Whether they may rule the other families out.
 };
 
 // What has been asked about so far, and each family's most promising algorithms: a few thousand in
