@@ -104,8 +104,8 @@ struct Pattern {
     return value * scale * Number{is_twin && (scramble(seed, 0, v, -4) & 1) != 0 ? -1.0 : 1.0};
   }
 
-  // The real part of `at` for a plain pattern, with far less work if `own_kind` is a constant.
   TUNABLE_ANYWHERE bool is_plain() const { return !has_ties && !is_twin && scale.imaginary == 0; }
+  // The real part of `at` for a plain pattern, with far less work if `own_kind` is a constant.
   TUNABLE_ANYWHERE double plainly_at(Kind own_kind, const Element& at) const {
     return unscaled(own_kind, at.u, at.v, at.batch).real * scale.real;
   }

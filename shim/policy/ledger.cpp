@@ -118,12 +118,17 @@ Placement Ledger::join_full_family(const Signature& signature, const Standing& s
                                  size <= 2 * family.latest_size && family.latest_size <= 2 * size;
   const bool is_first = std::exchange(family.latest, &standing) == nullptr;
   family.latest_size = size;
-  return {
-      .sight = is_first || (follows_a_capture && !stored.is_measured) ? Sight::start_up : Sight::later,
+  Placement placement{
+      .sight = Sight::later,
       .varying = family.varying,
       .is_first_of_layer = patterns_.insert(hash(pattern_of(signature, family.varying))).second,
-      .is_watched = is_first || follows_a_capture,
-      .likely = likely_sizes(along == Size::n ? family.n : family.batch, size_of(family.first, along), size)};
+      .is_watched = is_first || follows_a_capture};
+  if (is_first || (follows_a_capture && !stored.is_measured)) {
+    placement.sight = Sight::start_up;
+    placement.likely =
+        likely_sizes(along == Size::n ? family.n : family.batch, size_of(family.first, along), size);
+  }
+  return placement;
 }
 
 void Ledger::add(const Winner& row) {

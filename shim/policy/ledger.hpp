@@ -21,7 +21,7 @@ struct Placement {
   std::optional<Sizes> varying;    // Set if it has a class.
   bool is_first_of_layer = false;  // Of those that have one.
   bool is_watched = false;         // Whether a capture of it would tell something.
-  SizeRange likely{};              // The n, or else the batches, that are likely to follow.
+  SizeRange likely{};              // At start-up: the n, or else the batches, that are likely to follow.
 };
 
 // One signature, as the ledger sees it. Calls write the atomics without a lock.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "shim/base/sizes.hpp"
 #include "shim/device/gpu.hpp"
 #include "shim/device/resources.hpp"
 #include "shim/kernels/probes.hpp"
@@ -39,18 +40,22 @@ class Spacers {
   const DeviceMemory memory_;
 };
 
-// For the kernels whose threads stride over their items. Also throws if the launch fails.
+// For the kernels whose threads stride over their items. These also throw if the launch fails.
 template <typename Arguments>
-void sweep(Gpu& gpu, const Arguments& arguments, std::int64_t items, CUstream stream) {
-  const std::int64_t blocks = std::clamp<std::int64_t>(items / (4 * kernels::block_size), 1, 1 << 16);
-  gpu.driver().check(launch_probe(gpu, arguments, static_cast<unsigned>(blocks), stream),
-                     "launching a kernel for a trial");
+void sweep_in_blocks(Gpu& gpu, const Arguments& arguments, std::int64_t wanted_blocks, CUstream stream) {
+  const auto blocks = static_cast<unsigned>(std::clamp<std::int64_t>(wanted_blocks, 1, 1 << 16));
+  gpu.driver().check(launch_probe(gpu, arguments, blocks, stream), "launching a kernel for a trial");
 }
 
-// For those that visit each element of a view.
+template <typename Arguments>
+void sweep(Gpu& gpu, const Arguments& arguments, std::int64_t items, CUstream stream) {
+  sweep_in_blocks(gpu, arguments, items / (4 * kernels::block_size), stream);
+}
+
+// For those that visit each element of a view: a thread for each hand.
 template <typename Arguments>
 void sweep(Gpu& gpu, const Arguments& arguments, const kernels::View& view, CUstream stream) {
-  sweep(gpu, arguments, 4 * (view.hands() + kernels::block_size - 1), stream);
+  sweep_in_blocks(gpu, arguments, divide_up(view.hands(), kernels::block_size), stream);
 }
 
 }  // namespace tunable

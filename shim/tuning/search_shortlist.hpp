@@ -19,8 +19,8 @@ struct ShortlistSize {
   bool trusts_suggestions;                  // Whether they may rule the other families out.
 };
 
-// What has been asked about so far, and each family's most promising algorithms: a few thousand in
-// all, found with a bounded number of checks. A small catalog is listed whole.
+// What has been asked about so far, and the most promising algorithms of each family that isn't ruled out,
+// found with a bounded number of checks. A small family is listed whole.
 std::vector<EstimatedAlgorithm> shortlist(SearchState& state, const ShortlistSize& size);
 
 }  // namespace tunable
